@@ -1,0 +1,1 @@
+//! Bit counting for the term search.

@@ -1,0 +1,9 @@
+//! Named columns.
+
+pub struct Table {}
+
+impl Table {
+    pub fn rows(&self) -> usize {
+        0
+    }
+}

@@ -1,0 +1,121 @@
+//! The model file: a fixed header, then the model as MessagePack. `docs/model-file.md` describes it.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use super::{Body, Model};
+use crate::options::check_threshold;
+use crate::{Error, Result};
+
+const MAGIC: &[u8; 8] = b"NUCLET\r\n";
+const VERSION: u32 = 1;
+/// Magic, version, checksum and length.
+const HEADER: usize = 8 + 4 + 4 + 8;
+
+impl Model {
+    /// The bytes of the model file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let body = rmp_serde::to_vec_named(self).expect("a model is plain data");
+        let (checksum, length) = (crc32fast::hash(&body), body.len() as u64);
+        [&MAGIC[..], &VERSION.to_le_bytes(), &checksum.to_le_bytes(), &length.to_le_bytes(), &body].concat()
+    }
+
+    /// Checks the bytes of a model file, so that prediction cannot fail on them later.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let damaged = |cause: &dyn std::fmt::Display| Error::ModelFile(format!("the model file is damaged: {cause}"));
+        let model: Self = rmp_serde::from_slice(checked_body(bytes)?).map_err(|error| damaged(&error))?;
+        model.check().map_err(|error| damaged(&error))?;
+        Ok(model)
+    }
+
+    /// Replaces the file atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_atomically(path.as_ref(), &self.to_bytes())
+    }
+
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let read = || {
+            let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+            // A foreign file may be huge, so the rest is read only behind our magic.
+            (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+            if bytes == MAGIC {
+                file.read_to_end(&mut bytes)?;
+            }
+            Ok(bytes)
+        };
+        Self::from_bytes(&read().map_err(Error::io(path))?)
+            .map_err(|error| Error::ModelFile(format!("{}: {error}", path.display())))
+    }
+
+    fn check(&self) -> Result<()> {
+        check_threshold(self.threshold)?;
+        let classes = self.labels.len();
+        match &self.body {
+            _ if self.summary.class_counts.len() != classes => Err(Error::Data("its class counts are wrong".into())),
+            Body::Table(model) if classes != 1 => model.check(classes),
+            _ if classes < 2 => Err(Error::Data("it has fewer than two classes".into())),
+            _ => self.reader()?.check(classes),
+        }
+    }
+}
+
+fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
+    let refuse = |message: &str| Err(Error::ModelFile(message.into()));
+    if !bytes.iter().zip(MAGIC).all(|(a, b)| a == b) {
+        return refuse("not a nuclet model file");
+    }
+    let Some((header, body)) = bytes.split_at_checked(HEADER) else { return refuse("the model file is cut short") };
+    let number = |start: usize, end: usize| header[start..end].iter().rfold(0, |sum, &byte| sum << 8 | u64::from(byte));
+    let (version, checksum, length) = (number(8, 12), number(12, 16), number(16, 24));
+    if version > VERSION.into() {
+        refuse(&format!("the model file has format {version}, newer than this release's {VERSION}: upgrade nuclet"))
+    } else if (body.len() as u64) < length {
+        refuse(&format!("the model file is cut short: {} of {length} bytes are there", body.len()))
+    } else if version == 0 || checksum != crc32fast::hash(body).into() {
+        refuse("the model file is damaged: its checksum is wrong")
+    } else {
+        Ok(body)
+    }
+}
+
+/// Writes a whole file or nothing: a full disk or a kill leaves an earlier file as it was.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        // A link keeps pointing at its file, which is replaced.
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let mut file = temporary_beside(&path)?;
+        if let Ok(earlier) = path.metadata() {
+            file.as_file().set_permissions(earlier.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(Error::io(path))
+}
+
+/// Finds out before long work whether [`write_atomically`] could write here.
+pub fn check_writable(path: &Path) -> Result<()> {
+    temporary_beside(path).map(drop).map_err(Error::io(path))
+}
+
+fn temporary_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+    let refuse = |cause: &str| Err(std::io::Error::other(format!("cannot be written: {cause}")));
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    match path.metadata() {
+        Ok(earlier) if earlier.is_dir() => return refuse("it is a folder"),
+        Ok(earlier) if !earlier.is_file() => return refuse("it is not an ordinary file"),
+        Ok(earlier) if earlier.permissions().readonly() => return refuse("it is read-only"),
+        _ if path.as_os_str().is_empty() || path.to_string_lossy().ends_with(std::path::is_separator) => {
+            return refuse("it does not name a file");
+        }
+        _ if !folder.is_dir() => return refuse("its folder does not exist"),
+        _ => {}
+    }
+    let mut builder = tempfile::Builder::new();
+    // The default of 0600 would hide the model from a service's account; the umask still applies.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    builder.prefix(".nuclet-").tempfile_in(folder).or_else(|error| refuse(&error.kind().to_string()))
+}

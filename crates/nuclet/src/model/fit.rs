@@ -1,0 +1,87 @@
+//! From a dataset to a model: the checks that every kind shares, and the choice of kind.
+
+use super::{Body, Model, Summary, Validation};
+use crate::data::{Dataset, limits};
+use crate::options::Nuisance;
+use crate::run::Run;
+use crate::{Error, Inputs, Kind, Options, Progress, Result, Target, Workers, classic, higher_order, robust, tables};
+
+/// The threshold of models that do not choose their own.
+const PLAIN_THRESHOLD: f32 = 0.75;
+
+/// What one kind of training returns.
+pub(crate) struct Fitted<M> {
+    pub model: M,
+    pub validation: Option<Validation>,
+    pub threshold: Option<f32>,
+    pub ignored: Vec<Nuisance>,
+    pub notes: Vec<String>,
+}
+
+impl<M> Fitted<M> {
+    fn map<N>(self, wrap: impl FnOnce(Box<M>) -> N) -> Fitted<N> {
+        let Self { model, validation, threshold, ignored, notes } = self;
+        Fitted { model: wrap(Box::new(model)), validation, threshold, ignored, notes }
+    }
+}
+
+impl Model {
+    /// Trains a model. The same data and options give the same model at any number of threads.
+    pub fn train(data: Dataset, options: &Options, progress: &dyn Progress) -> Result<Self> {
+        options.check()?;
+        check_dataset(data)?;
+        let run = Run { seed: options.seed, workers: &Workers::new(options.threads), progress };
+        let fitted = match (data.inputs, data.target) {
+            (Inputs::Table(table), target) => tables::fit(table, target, data.groups, options, run)?.map(Body::Table),
+            (Inputs::Pictures(_), Target::Values(_)) => {
+                return Err(Error::Data("picture models need classes, but the labels are continuous values".into()));
+            }
+            (Inputs::Pictures(pictures), Target::Classes(labels)) => match options.model {
+                Kind::Auto => robust::fit(pictures, labels, data.groups, options, run)?.map(Body::Robust),
+                Kind::Nucleus | Kind::Lenet | Kind::Dbn => {
+                    classic::fit(pictures, labels, data.groups, options, run)?.map(Body::Classic)
+                }
+                Kind::HigherOrder => {
+                    higher_order::fit(pictures, labels, data.groups, options, run)?.map(Body::HigherOrder)
+                }
+                kind @ (Kind::Implicit | Kind::Terms) => {
+                    return Err(Error::Data(format!("the {kind} model reads tables, but the data is pictures")));
+                }
+            },
+        };
+        let (labels, class_counts) = match data.target {
+            Target::Classes(labels) => (labels.names().to_vec(), labels.counts()),
+            Target::Values(_) => Default::default(),
+        };
+        let Fitted { model: body, validation, threshold, ignored, notes } = fitted;
+        Ok(Self {
+            kind: options.model,
+            labels,
+            threshold: options.threshold.or(threshold).unwrap_or(PLAIN_THRESHOLD),
+            summary: Summary { examples: data.inputs.len(), class_counts, validation, ignored, notes },
+            body,
+        })
+    }
+}
+
+fn check_dataset(data: Dataset) -> Result<()> {
+    let (examples, labelled) = (data.inputs.len(), data.target.len());
+    let problem = match data.target {
+        _ if examples == 0 => "there are no examples to train on".into(),
+        _ if labelled != examples => format!("there are {examples} examples but {labelled} labels"),
+        _ if data.groups.is_some_and(|groups| groups.len() != examples) => {
+            format!("there are {examples} examples but not as many groups")
+        }
+        Target::Classes(labels) if labels.names().len() < 2 => {
+            format!("every example is of one class, '{}': training needs at least two", labels.name_of(0))
+        }
+        Target::Classes(labels) if labels.names().len() > limits::CLASSES => {
+            format!("{} classes are past the limit of {}", labels.names().len(), limits::CLASSES)
+        }
+        Target::Values(values) if values.iter().any(|value| !value.is_finite()) => {
+            "the target holds NaN or an infinite value".into()
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::Data(problem))
+}

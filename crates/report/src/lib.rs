@@ -1,0 +1,4 @@
+//! Self-contained HTML reports.
+
+mod nucleus;
+mod terms;
