@@ -1,0 +1,142 @@
+//! Which column is the target, which holds the groups, and which are inputs.
+
+use std::collections::HashSet;
+
+use nuclet::data::table::{Task, cell, listed};
+use nuclet::{Error, Labels, Model, Result, Table, Target};
+
+/// Names that mark the target when none is given, best first, in any letter case.
+const TARGET_NAMES: [&str; 5] = ["target", "class", "label", "outcome", "phenotype"];
+
+/// What the user said of a table's columns. The default takes every column and finds the target.
+#[derive(Clone, Debug, Default)]
+pub struct Roles {
+    pub target: Option<String>,
+    /// The only inputs; empty means all.
+    pub columns: Vec<String>,
+    pub drop: Vec<String>,
+    /// The column whose equal values stay on one side of a validation split.
+    pub groups: Option<String>,
+    pub task: Option<Task>,
+}
+
+/// A table taken apart. Rows without a target are left out.
+#[derive(Debug)]
+pub struct Labelled {
+    pub inputs: Table,
+    pub target: Target,
+    pub groups: Option<Labels>,
+    /// The row of the file, from 0, that each remaining row was.
+    pub rows: Vec<usize>,
+    /// What was decided for the user, one sentence each.
+    pub notes: Vec<String>,
+}
+
+/// Takes a table apart for training or, given the trained `model`, for evaluation.
+pub fn split(table: Table, roles: &Roles, model: Option<&Model>) -> Result<Labelled> {
+    let mut notes = Vec::new();
+    let positions =
+        |names: &[String]| names.iter().map(|name| table.position(name.trim())).collect::<Result<HashSet<_>>>();
+    let (chosen, dropped) = (positions(&roles.columns)?, positions(&roles.drop)?);
+    let grouping = roles.groups.as_deref().map(|name| table.position(name)).transpose()?;
+
+    let trained = model.and_then(Model::table_model);
+    let position = match roles.target.as_deref().or(trained.and_then(|model| model.target_name())) {
+        Some(name) => table.position(name).map_err(|error| Error::Data(format!("no target: {error}")))?,
+        None => {
+            let inputs: HashSet<&str> = trained.map(|model| model.column_names().collect()).unwrap_or_default();
+            let is_free = |&position: &usize| {
+                !(chosen.contains(&position)
+                    || dropped.contains(&position)
+                    || grouping == Some(position)
+                    || inputs.contains(table.names()[position].as_str()))
+            };
+            guess_target(&table, (0..table.names().len()).filter(is_free).collect(), &mut notes)?
+        }
+    };
+    let (name, column) = (table.names()[position].clone(), &table.columns()[position]);
+    if grouping == Some(position) {
+        return Err(Error::Options(format!("column '{name}' cannot be both the target and the groups")));
+    }
+
+    let trained_task = model.map(|model| if model.is_regressor() { Task::Regression } else { Task::Classes });
+    let task = trained_task.or(roles.task).unwrap_or_else(|| column.task());
+    let (mut target, rows) = column.target(&name, task)?;
+    match (&mut target, model) {
+        (Target::Classes(labels), Some(model)) => *labels = respelled(labels, model.labels()),
+        (Target::Classes(labels), None) if roles.task.is_none() => check_classes(labels, &name, &mut notes)?,
+        (Target::Values(_), None) if roles.task.is_none() => notes.push(format!(
+            "The target '{name}' is continuous, so this is a regression; --task classes treats it as classes."
+        )),
+        _ => {}
+    }
+    if rows.is_empty() {
+        return Err(Error::Data(format!("the target '{name}' has no values; name another with --target")));
+    }
+    let groups = grouping
+        .map(|position| Labels::new(&rows.iter().map(|&row| table.columns()[position].text(row)).collect::<Vec<_>>()));
+
+    let is_input = |column: usize| {
+        column != position
+            && Some(column) != grouping
+            && !dropped.contains(&column)
+            && (chosen.is_empty() || chosen.contains(&column))
+    };
+    let mut inputs = table.retain(is_input)?.with_target_name(&name);
+    if rows.len() < inputs.rows() {
+        notes.push(format!(
+            "{} of {} rows have no '{name}' and are left out.",
+            inputs.rows() - rows.len(),
+            inputs.rows()
+        ));
+        inputs = inputs.select(&rows);
+    }
+    Ok(Labelled { inputs, target, groups, rows, notes })
+}
+
+/// Among the `free` columns, the one with a target's name, or else the last.
+fn guess_target(table: &Table, free: Vec<usize>, notes: &mut Vec<String>) -> Result<usize> {
+    let called = |name: &&str| free.iter().find(|&&position| table.names()[position].eq_ignore_ascii_case(name));
+    let position = *TARGET_NAMES.iter().find_map(called).or(free.last()).ok_or_else(|| {
+        Error::Data(format!("no column is left to be the target among {}: add one", listed(table.names())))
+    })?;
+    notes.push(format!("The target is column '{}'; --target names another.", table.names()[position]));
+    Ok(position)
+}
+
+/// Refuses a target that only looks like classes by mistake, and points out labels that may mean "missing".
+fn check_classes(labels: &Labels, name: &str, notes: &mut Vec<String>) -> Result<()> {
+    /// Fewer classes than this may be meant, even with one row each.
+    const MANY: usize = 30;
+    let (numbers, words): (Vec<_>, Vec<_>) = labels.names().iter().partition(|label| cell::number(label).is_some());
+    if numbers.len() > MANY && !words.is_empty() && numbers.len() > 10 * words.len() {
+        return Err(Error::Data(format!(
+            "the target '{name}' holds numbers, but also {}: mend those cells, or pass --task classes",
+            listed(&words)
+        )));
+    }
+    if labels.names().len() > MANY && 10 * labels.names().len() > 9 * labels.len() {
+        return Err(Error::Data(format!(
+            "the target '{name}' differs in nearly every row, like an identifier: name another with --target, or pass \
+             --task"
+        )));
+    }
+    for label in labels.names().iter().filter(|label| cell::is_missing(label)) {
+        notes.push(format!("'{label}' in '{name}' is taken as a class; empty those cells if it means missing."));
+    }
+    Ok(())
+}
+
+/// Labels spelled as the model spells them: `1.0` is its `1`, and `TRUE` its `true`.
+fn respelled(labels: &Labels, known: &[String]) -> Labels {
+    let spelling = |label: &'_ String| {
+        let mut equal =
+            known.iter().filter(|name| cell::number(name).is_some_and(|value| cell::number(label) == Some(value)));
+        match (known.contains(label), equal.next(), equal.next()) {
+            (false, Some(name), None) => name.clone(),
+            _ => label.clone(),
+        }
+    };
+    let names: Vec<String> = labels.names().iter().map(spelling).collect();
+    Labels::new(&labels.indices().iter().map(|&index| &names[index as usize]).collect::<Vec<_>>())
+}

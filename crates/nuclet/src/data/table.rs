@@ -1,9 +1,0 @@
-//! Named columns.
-
-pub struct Table {}
-
-impl Table {
-    pub fn rows(&self) -> usize {
-        0
-    }
-}

@@ -1,0 +1,46 @@
+//! What the text of one cell means. Every reader and data frame goes through these rules.
+
+/// Spellings of a missing value in any input column, in any letter case.
+const MISSING: [&str; 8] = ["", "na", "n/a", "nan", "null", "#n/a", "<na>", "nat"];
+/// Spellings that mean missing among numbers, but may name a category among words.
+const MISSING_NUMBER: [&str; 7] = ["none", "?", "-", ".", "#div/0!", "#value!", "#num!"];
+/// Up to here every whole number is a float32.
+const EXACT_IN_F32: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
+/// Whole numbers of more digits are not all float64s.
+const EXACT_DIGITS: usize = 15;
+
+/// Whether an input cell is missing, whatever its column holds.
+pub fn is_missing(text: &str) -> bool {
+    MISSING.iter().any(|spelling| text.eq_ignore_ascii_case(spelling))
+}
+
+/// The cell's value in a column of numbers: NaN if missing, 1 and 0 for booleans, and `None` for other text.
+pub fn number(text: &str) -> Option<f64> {
+    match text.parse() {
+        Ok(value) => Some(kept(value)),
+        _ if is_missing(text) || MISSING_NUMBER.iter().any(|none| text.eq_ignore_ascii_case(none)) => Some(f64::NAN),
+        _ => ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word)).map(|bit| bit as f64),
+    }
+}
+
+/// Numbers are kept as float32, but for large ones, which may be codes that must stay distinct.
+pub(crate) fn kept(value: f64) -> f64 {
+    // Adding zero turns -0 into 0.
+    if value.abs() <= EXACT_IN_F32 { f64::from(value as f32) + 0.0 } else { value }
+}
+
+/// Whether digits are a code, such as `007`, that would not survive being stored as a number.
+pub(super) fn is_code(text: &str) -> bool {
+    text.len() > 1
+        && (text.starts_with('0') || text.len() > EXACT_DIGITS)
+        && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The shortest text of a kept number; empty for a missing one.
+pub(crate) fn spelled(value: f64) -> String {
+    match value {
+        _ if value.is_nan() => String::new(),
+        _ if value.abs() <= EXACT_IN_F32 => (value as f32).to_string(),
+        _ => value.to_string(),
+    }
+}

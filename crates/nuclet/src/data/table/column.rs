@@ -1,0 +1,147 @@
+//! One column's cells, stored compactly. Storage does not decide meaning: text that reads as numbers is numbers.
+
+use std::borrow::Cow;
+
+use super::{ColumnBuilder, cell};
+use crate::{Error, Result};
+
+/// Numbers, text or both, with missing cells.
+#[derive(Clone, Debug)]
+pub struct Column(pub(crate) Cells);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Cells {
+    /// NaN is missing.
+    Single(Vec<f32>),
+    Double(Vec<f64>),
+    /// Trimmed texts, which may repeat or go unused, and each row's index into them.
+    Coded(Vec<Box<str>>, Codes),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Codes {
+    Narrow(Vec<u8>),
+    Wide(Vec<u32>),
+}
+
+impl Codes {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Narrow(codes) => codes.len(),
+            Self::Wide(codes) => codes.len(),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> usize {
+        match self {
+            Self::Narrow(codes) => codes[row].into(),
+            Self::Wide(codes) => codes[row] as usize,
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, code: usize) {
+        match (&mut *self, u8::try_from(code)) {
+            (Self::Narrow(codes), Ok(code)) => codes.push(code),
+            (Self::Narrow(codes), _) => {
+                *self = Self::Wide(codes.iter().map(|&code| code.into()).chain([code as u32]).collect());
+            }
+            (Self::Wide(codes), _) => codes.push(code as u32),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.len()).map(|row| self.get(row))
+    }
+}
+
+impl FromIterator<usize> for Codes {
+    fn from_iter<I: IntoIterator<Item = usize>>(codes: I) -> Self {
+        let codes = codes.into_iter();
+        let mut all = Self::Narrow(Vec::with_capacity(codes.size_hint().0));
+        codes.for_each(|code| all.push(code));
+        all
+    }
+}
+
+impl Column {
+    /// NaN is missing.
+    pub fn from_f32(values: Vec<f32>) -> Self {
+        Self(Cells::Single(values))
+    }
+
+    /// NaN is missing. Booleans are 1 and 0. Values below 2²⁴ are kept as float32.
+    pub fn from_numbers(values: impl IntoIterator<Item = f64>) -> Self {
+        let values = values.into_iter();
+        let mut builder = ColumnBuilder::for_numbers(values.size_hint().0);
+        values.for_each(|value| builder.push_number(value));
+        builder.finish()
+    }
+
+    /// Cells as a file would hold them; empty text is missing.
+    pub fn from_texts<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) -> Self {
+        let mut builder = ColumnBuilder::default();
+        texts.into_iter().for_each(|text| builder.push_text(text.as_ref()));
+        builder.finish()
+    }
+
+    /// A categorical column: each row's index into `levels`. An index outside them, such as -1, is missing.
+    pub fn from_codes<S: AsRef<str>>(levels: &[S], codes: impl IntoIterator<Item = i64>) -> Self {
+        let texts = levels.iter().map(|level| level.as_ref().trim()).chain([""]).map(Box::from).collect();
+        let codes = codes.into_iter().map(|code| usize::try_from(code).unwrap_or(usize::MAX).min(levels.len()));
+        Self(Cells::Coded(texts, codes.collect()))
+    }
+
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Cells::Single(values) => values.len(),
+            Cells::Double(values) => values.len(),
+            Cells::Coded(_, codes) => codes.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A cell as text; an empty cell or a missing number gives empty text.
+    pub fn text(&self, row: usize) -> Cow<'_, str> {
+        match &self.0 {
+            Cells::Single(values) => cell::spelled(values[row].into()).into(),
+            Cells::Double(values) => cell::spelled(values[row]).into(),
+            Cells::Coded(texts, codes) => Cow::Borrowed(&texts[codes.get(row)]),
+        }
+    }
+
+    /// Every cell as a number, NaN where missing; or the first row that holds other text.
+    pub fn numbers(&self) -> Result<Vec<f64>, usize> {
+        match &self.0 {
+            Cells::Single(values) => Ok(values.iter().map(|&value| value.into()).collect()),
+            Cells::Double(values) => Ok(values.clone()),
+            Cells::Coded(texts, codes) => {
+                let numbers: Vec<_> = texts.iter().map(|text| cell::number(text)).collect();
+                codes.iter().enumerate().map(|(row, code)| numbers[code].ok_or(row)).collect()
+            }
+        }
+    }
+
+    /// The error for text at `row` of a column that has to hold numbers.
+    pub(crate) fn not_a_number(&self, name: &str, row: usize) -> Error {
+        let text: String = self.text(row).chars().take(60).collect();
+        Error::Data(format!(
+            "column '{name}' holds numbers, but data row {} has '{text}': write a plain number such as 1234.5 there, \
+             or leave the cell empty",
+            row + 1
+        ))
+    }
+
+    /// The cells of some rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self(match &self.0 {
+            Cells::Single(values) => Cells::Single(rows.iter().map(|&row| values[row]).collect()),
+            Cells::Double(values) => Cells::Double(rows.iter().map(|&row| values[row]).collect()),
+            Cells::Coded(texts, codes) => Cells::Coded(texts.clone(), rows.iter().map(|&row| codes.get(row)).collect()),
+        })
+    }
+}

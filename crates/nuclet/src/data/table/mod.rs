@@ -1,0 +1,154 @@
+//! Named columns of numbers and text.
+//!
+//! ```
+//! use nuclet::data::table::{Column, Table};
+//!
+//! let age = Column::from_numbers([31.0, f64::NAN, 58.0]);
+//! let genotype = Column::from_texts(["AA", "AG", "NA"]);
+//! let table = Table::new([("age", age), ("rs12", genotype)])?;
+//! assert_eq!((table.rows(), table.names().len()), (3, 2));
+//! # Ok::<(), nuclet::Error>(())
+//! ```
+
+mod builder;
+pub mod cell;
+mod column;
+mod target;
+
+use std::collections::HashMap;
+
+pub use builder::ColumnBuilder;
+pub(crate) use column::Cells;
+pub use column::Column;
+pub use target::Task;
+
+use super::limits;
+use crate::{Error, Result};
+
+/// Columns of equal length, each with a name of its own.
+#[derive(Clone, Debug)]
+pub struct Table {
+    names: Vec<String>,
+    columns: Vec<Column>,
+    named: bool,
+    target_name: Option<String>,
+}
+
+impl Table {
+    /// Fails unless there is a column, all are equally long, and no name repeats. Names are trimmed.
+    pub fn new<S: AsRef<str>>(columns: impl IntoIterator<Item = (S, Column)>) -> Result<Self> {
+        let (names, columns): (Vec<String>, Vec<Column>) =
+            columns.into_iter().map(|(name, column)| (name.as_ref().trim().to_owned(), column)).unzip();
+        let rows = columns.first().ok_or_else(|| Error::Data("the table has no input columns".into()))?.len();
+        Self::check_size(rows, columns.len())?;
+        let mut seen = HashMap::with_capacity(names.len());
+        for (position, (name, column)) in (1..).zip(names.iter().zip(&columns)) {
+            if let Some(first) = seen.insert(name, position) {
+                return Err(Error::Data(format!("columns {first} and {position} are both named '{name}': rename one")));
+            }
+            if column.len() != rows {
+                return Err(Error::Data(format!(
+                    "column '{name}' has {} rows, but the first has {rows}",
+                    column.len()
+                )));
+            }
+        }
+        Ok(Self { names, columns, named: true, target_name: None })
+    }
+
+    /// Columns called `x0`, `x1` and so on, which a model matches by position.
+    pub fn unnamed(columns: impl IntoIterator<Item = Column>) -> Result<Self> {
+        let columns = columns.into_iter().enumerate().map(|(position, column)| (format!("x{position}"), column));
+        Ok(Self { named: false, ..Self::new(columns)? })
+    }
+
+    /// An [`unnamed`](Self::unnamed) table from any array: `cell(row, column)`. NaN is missing.
+    pub fn from_fn(rows: usize, columns: usize, cell: impl Fn(usize, usize) -> f64) -> Result<Self> {
+        /// Rows copied a column at a time, so that an array of either order is read from the cache.
+        const BLOCK: usize = 256;
+        Self::check_size(rows, columns)?;
+        let mut builders: Vec<_> = (0..columns).map(|_| ColumnBuilder::for_numbers(rows)).collect();
+        for start in (0..rows).step_by(BLOCK) {
+            for (column, builder) in builders.iter_mut().enumerate() {
+                (start..rows.min(start + BLOCK)).for_each(|row| builder.push_number(cell(row, column)));
+            }
+        }
+        Self::unnamed(builders.into_iter().map(ColumnBuilder::finish))
+    }
+
+    /// An [`unnamed`](Self::unnamed) table from whole rows of `columns` values, one row after another.
+    pub fn from_rows<T: Copy + Into<f64>>(values: &[T], columns: usize) -> Result<Self> {
+        if columns == 0 || !values.len().is_multiple_of(columns) {
+            return Err(Error::Data(format!("{} values are not whole rows of {columns} columns", values.len())));
+        }
+        Self::from_fn(values.len() / columns, columns, |row, column| values[row * columns + column].into())
+    }
+
+    /// For readers, before they allocate: fails past the stated [`limits`].
+    pub fn check_size(rows: usize, columns: usize) -> Result<()> {
+        let sizes = [
+            (rows, limits::ROWS, "rows"),
+            (columns, limits::COLUMNS, "columns"),
+            (rows.saturating_mul(columns), limits::VALUES, "cells"),
+        ];
+        sizes.into_iter().find(|(size, limit, _)| size > limit).map_or(Ok(()), |(size, limit, what)| {
+            Err(Error::Data(format!("the table has {size} {what}, past the limit of {limit}")))
+        })
+    }
+
+    /// Records which column the target came from. A model keeps the name, so that evaluation finds the column again.
+    pub fn with_target_name(self, name: &str) -> Self {
+        Self { target_name: Some(name.to_owned()), ..self }
+    }
+
+    pub fn target_name(&self) -> Option<&str> {
+        self.target_name.as_deref()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// False for an array, whose names are made up.
+    pub fn is_named(&self) -> bool {
+        self.named
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The position of a column, or an error that lists the names there are.
+    pub fn position(&self, name: &str) -> Result<usize> {
+        self.names.iter().position(|known| known == name).ok_or_else(|| {
+            let hint = match self.names.iter().find(|known| known.eq_ignore_ascii_case(name)) {
+                Some(near) => format!("did you mean '{near}'?"),
+                None => format!("its columns are {}", listed(&self.names)),
+            };
+            Error::Data(format!("the table has no column '{name}'; {hint}"))
+        })
+    }
+
+    /// Keeps the columns whose position passes `keep`. Fails if none does.
+    pub fn retain(self, keep: impl Fn(usize) -> bool) -> Result<Self> {
+        let columns = self.names.into_iter().zip(self.columns).enumerate().filter(|&(position, _)| keep(position));
+        Ok(Self { named: self.named, target_name: self.target_name, ..Self::new(columns.map(|(_, column)| column))? })
+    }
+
+    /// Keeps some rows, in the given order. Each column is freed as its successor is made.
+    pub fn select(self, rows: &[usize]) -> Self {
+        Self { columns: self.columns.into_iter().map(|column| column.select(rows)).collect(), ..self }
+    }
+}
+
+/// The first few names, quoted, for a message.
+pub fn listed<S: AsRef<str>>(names: &[S]) -> String {
+    const SHOWN: usize = 8;
+    let shown: Vec<String> = names.iter().take(SHOWN).map(|name| format!("'{:.60}'", name.as_ref())).collect();
+    let more = if names.len() > SHOWN { format!(" and {} more", names.len() - SHOWN) } else { String::new() };
+    shown.join(", ") + &more
+}
