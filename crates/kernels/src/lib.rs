@@ -3,9 +3,13 @@
 //! Each kernel is written once over the instruction set, and [`level`] chooses the set.
 
 pub mod bits;
+mod buffer;
 mod level;
+pub mod math;
+mod matmul;
 
-pub use level::{Level, available_levels, level, level_name, with_level};
-
+pub use buffer::Buffer;
 #[doc(hidden)]
 pub use fearless_simd;
+pub use level::{Level, available_levels, level, level_name, with_level};
+pub use matmul::{Axis, Finish, Matrix, Rows, matmul, matmul_into, transpose};

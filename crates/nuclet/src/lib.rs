@@ -6,13 +6,16 @@ mod error;
 pub mod higher_order;
 pub mod metrics;
 pub mod model;
+pub mod network;
 pub mod options;
+pub mod prepare;
 pub mod random;
 pub mod robust;
 pub mod run;
 pub mod stress;
 pub mod tables;
 pub mod terms;
+pub mod train;
 pub mod wiring;
 
 pub use data::{Inputs, Labels, Picture, PictureSource, Table, Target};

@@ -1,0 +1,138 @@
+//! The one matrix product.
+//!
+//! Its left factor is read through two [`Axis`] tables, so the same kernel multiplies plain and transposed matrices and
+//! convolves pictures, forwards and backwards, without unfolding or packing anything. Each result is summed in an order
+//! that depends on the depth alone, so a row's result does not depend on the other rows.
+
+#[cfg(test)]
+mod tests;
+mod tile;
+
+use fearless_simd::dispatch;
+
+use crate::level;
+
+/// Where the rows or the columns of a matrix start: a pattern of offsets, repeated at a fixed step.
+#[derive(Clone, Copy, Debug)]
+pub struct Axis<'a> {
+    pattern: &'a [u32],
+    repeats: usize,
+    step: usize,
+}
+
+impl<'a> Axis<'a> {
+    /// `0, step, 2 * step, ...`
+    pub fn even(count: usize, step: usize) -> Self {
+        Self { pattern: &[0], repeats: count, step }
+    }
+
+    /// `pattern`, then `pattern + step`, and so on.
+    pub fn repeat(pattern: &'a [u32], repeats: usize, step: usize) -> Self {
+        Self { pattern, repeats, step }
+    }
+
+    fn len(&self) -> usize {
+        self.pattern.len() * self.repeats
+    }
+
+    /// The largest offset; saturating, so that an absurd axis fails the bounds check.
+    #[inline(always)]
+    fn reach(&self) -> usize {
+        let furthest = self.pattern.iter().fold(0, |furthest, &offset| furthest.max(offset)) as usize;
+        self.repeats.saturating_sub(1).saturating_mul(self.step).saturating_add(furthest)
+    }
+
+    /// Replaces `out` with `count` offsets from number `first` on.
+    #[inline(always)]
+    fn list(&self, first: usize, count: usize, out: &mut Vec<usize>) {
+        out.clear();
+        if let &[only] = self.pattern {
+            return out.extend((first..first + count).map(|repeat| only as usize + repeat * self.step));
+        }
+        let (mut base, mut skip) = (first / self.pattern.len() * self.step, first % self.pattern.len());
+        while out.len() < count {
+            let run = &self.pattern[skip..self.pattern.len().min(skip + count - out.len())];
+            out.extend(run.iter().map(|&offset| base + offset as usize));
+            (base, skip) = (base + self.step, 0);
+        }
+    }
+}
+
+/// A left factor: its element (i, k) is `values[rows[i] + columns[k]]`.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrix<'a> {
+    pub values: &'a [f32],
+    pub rows: Axis<'a>,
+    pub columns: Axis<'a>,
+}
+
+impl<'a> Matrix<'a> {
+    /// Rows one after another.
+    pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
+        Self::strided(values, rows, columns, columns)
+    }
+
+    /// Rows that start `step` apart.
+    pub fn strided(values: &'a [f32], rows: usize, columns: usize, step: usize) -> Self {
+        Self { values, rows: Axis::even(rows, step), columns: Axis::even(columns, 1) }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { values: self.values, rows: self.columns, columns: self.rows }
+    }
+}
+
+/// A right factor: rows of `width` adjacent values that start `step` apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<'a> {
+    pub values: &'a [f32],
+    pub width: usize,
+    pub step: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(values: &'a [f32], width: usize) -> Self {
+        Self { values, width, step: width }
+    }
+}
+
+/// What becomes of the product.
+#[derive(Clone, Copy, Debug)]
+pub enum Finish<'a> {
+    /// It replaces the output.
+    Replace,
+    /// It is added to the output, whose rows may then overlap.
+    Add,
+    /// It replaces the output, with a bias for each column and, if `rectify`, negative results made zero.
+    Bias { bias: &'a [f32], rectify: bool },
+}
+
+/// `out = left * right`, with the rows of `out` one after another. Panics if a slice is too short for its shape.
+pub fn matmul(left: Matrix, right: Rows, out: &mut [f32], finish: Finish) {
+    matmul_into(left, right, out, Axis::even(left.rows.len(), right.width), finish);
+}
+
+/// [`matmul`] into rows that start at `out_rows`.
+pub fn matmul_into(left: Matrix, right: Rows, out: &mut [f32], out_rows: Axis, finish: Finish) {
+    if left.rows.len() > 0 && right.width > 0 {
+        tile::SCRATCH.with_borrow_mut(|scratch| {
+            dispatch!(level(), simd => tile::multiply(simd, left, right, out, out_rows, finish, scratch));
+        });
+    }
+}
+
+/// Writes the `rows` by `columns` matrix whose rows start `step` apart as `columns` rows that start `out_step` apart.
+pub fn transpose(values: &[f32], [rows, columns]: [usize; 2], step: usize, out: &mut [f32], out_step: usize) {
+    const BAND: usize = 8;
+    for top in (0..rows - rows % BAND).step_by(BAND) {
+        let band: [&[f32]; BAND] = std::array::from_fn(|row| &values[(top + row) * step..][..columns]);
+        for column in 0..columns {
+            out[column * out_step + top..][..BAND].copy_from_slice(&band.map(|row| row[column]));
+        }
+    }
+    for row in rows - rows % BAND..rows {
+        for column in 0..columns {
+            out[column * out_step + row] = values[row * step + column];
+        }
+    }
+}

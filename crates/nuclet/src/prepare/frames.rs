@@ -1,0 +1,66 @@
+//! The training pictures after framing, a byte for each value.
+
+use nuclet_kernels::vectorised;
+use rayon::prelude::*;
+
+use crate::network::Shape;
+use crate::run::Run;
+use crate::{Picture, PictureSource, Result};
+
+/// Pictures read between two reports of progress, for each thread.
+const ROUND: usize = 64;
+
+/// Many small pictures of one shape.
+pub struct Frames {
+    shape: Shape,
+    bytes: Vec<u8>,
+}
+
+impl Frames {
+    /// Reads every picture once, in parallel. `frame` fills a shape's worth of values from 0 to 1.
+    pub fn read(
+        pictures: &dyn PictureSource,
+        shape: Shape,
+        frame: impl Fn(usize, &Picture, &mut [f32]) + Sync,
+        run: Run,
+    ) -> Result<Self> {
+        let mut bytes = vec![0; pictures.len() * shape.size()];
+        let round = ROUND * run.workers.threads();
+        run.workers.install(|| {
+            for (first, bytes) in (0..).step_by(round).zip(bytes.chunks_mut(round * shape.size())) {
+                run.advance("reading the pictures", first, pictures.len())?;
+                let read = |values: &mut Vec<f32>, (offset, bytes): (usize, &mut [u8])| {
+                    frame(first + offset, &pictures.get(first + offset)?, values);
+                    bytes.iter_mut().zip(&*values).for_each(|(byte, value)| *byte = (value * 255.0 + 0.5) as u8);
+                    Ok(())
+                };
+                let slots = bytes.par_chunks_mut(shape.size()).enumerate();
+                let results: Vec<Result<()>> = slots.map_init(|| vec![0.0; shape.size()], read).collect();
+                results.into_iter().collect::<Result<()>>()?;
+            }
+            Ok(())
+        })?;
+        Ok(Self { shape, bytes })
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    pub fn len(&self) -> usize {
+        self.bytes.len() / self.shape.size()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    pub fn bytes(&self, index: usize) -> &[u8] {
+        &self.bytes[index * self.shape.size()..][..self.shape.size()]
+    }
+
+    /// Fills `out` with one frame, from 0 to 1.
+    pub fn load(&self, index: usize, out: &mut [f32]) {
+        vectorised!(out.iter_mut().zip(self.bytes(index)).for_each(|(out, &byte)| *out = f32::from(byte) / 255.0));
+    }
+}
