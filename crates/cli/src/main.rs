@@ -1,1 +1,3 @@
-fn main() {}
+fn main() -> std::process::ExitCode {
+    nuclet_cli::run(std::env::args_os()).into()
+}

@@ -1,0 +1,5 @@
+//! One file for each command.
+
+pub mod evaluate;
+pub mod predict;
+pub mod train;

@@ -1,0 +1,91 @@
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use nuclet::{Error, Model, Options, Progress, Result, Target, Workers};
+use nuclet_io::data::TrainingData;
+use nuclet_io::font::draw_fonts;
+use nuclet_io::{Data, DataOptions, Purpose};
+
+use crate::console::Console;
+use crate::{outputs, text};
+
+const EXAMPLES: &str = "\
+Examples:
+  nuclet train pictures/ -o model.nuclet                       a sub-folder for each class
+  nuclet train photos/ --labels labels.csv -o model.nuclet     a CSV of path and label
+  nuclet train parts/ --ignore auto,rotation -o model.nuclet   objects at any angle
+  nuclet train --font /usr/share/fonts --text 0123456789 -o digits.nuclet
+  nuclet train misread/ --from digits.nuclet -o better.nuclet
+  nuclet train study.csv --target outcome --model terms -o terms.nuclet";
+
+/// Train a model on pictures, fonts or a table
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Train {
+    /// A folder with a sub-folder for each class, picture files, an array (NPZ, NPY, IDX, .amat) or a table
+    #[arg(value_name = "DATA", required_unless_present = "font")]
+    data: Vec<PathBuf>,
+
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+
+    /// Font files, or folders of them, to draw --text in; with or without DATA
+    #[arg(long, value_name = "PATH", num_args = 1.., requires = "text")]
+    font: Vec<PathBuf>,
+
+    /// The characters to learn from the fonts, each a class
+    #[arg(long, value_name = "CHARACTERS", requires = "font", allow_hyphen_values = true)]
+    text: Option<String>,
+
+    #[command(flatten)]
+    options: Options,
+
+    #[command(flatten, next_help_heading = "Reading the data")]
+    reading: DataOptions,
+
+    #[command(flatten)]
+    training: TrainingData,
+}
+
+impl Train {
+    pub fn run(self, console: &Console) -> Result<()> {
+        self.options.check()?;
+        outputs::check(&self.output, self.files())?;
+        console.catch_interrupts();
+
+        let started = Instant::now();
+        let data = self.open(Purpose::Training(self.options.model), console)?;
+        console.say(&match &data.target {
+            Target::Classes(labels) => {
+                format!("{} examples in {}", labels.len(), text::classes(labels.names(), &labels.counts()))
+            }
+            Target::Values(values) => format!("{} examples of a continuous target", values.len()),
+        });
+        let model = Model::train(data.dataset(), &self.options, console)?;
+        if console.cancelled() {
+            return Err(Error::Cancelled);
+        }
+        outputs::write(&self.output, &model.to_bytes())?;
+        console.clear();
+        let seconds = started.elapsed().as_secs_f64();
+        outputs::print(&format!("{}wrote {} in {seconds:.1} s", text::summary(model.summary()), self.output.display()))
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        let paths = self.data.iter().chain(&self.font).chain(&self.reading.labels).map(PathBuf::as_path);
+        paths.chain(self.training.groups.iter().map(Path::new))
+    }
+
+    fn open(&self, purpose: Purpose, console: &Console) -> Result<Data> {
+        let mut parts = Vec::new();
+        if let Some(text) = &self.text {
+            parts.push(draw_fonts(&self.font, text, console)?);
+        }
+        if !self.data.is_empty() {
+            let options = DataOptions { training: self.training.clone(), ..self.reading.clone() };
+            parts.push(Data::open(&self.data, &options, purpose, &Workers::new(self.options.threads), console)?);
+        }
+        Data::join(parts)
+    }
+}

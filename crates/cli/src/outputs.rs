@@ -1,0 +1,54 @@
+//! Standard output and the files that commands write.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use nuclet::model::{check_writable, write_atomically};
+use nuclet::{Error, Result};
+use serde::Serialize;
+
+use crate::console::WRITING;
+
+pub fn print(text: &str) -> Result<()> {
+    let mut out = std::io::stdout().lock();
+    writeln!(out, "{}", text.trim_end()).and_then(|()| out.flush()).map_err(Error::io("the output".as_ref()))
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(&serde_json::to_string_pretty(value).expect("results are plain data"))
+}
+
+/// Finds out before any long work that `output` can be written, and that this would destroy no input.
+pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    check_writable(output)?;
+    let Ok(real) = output.canonicalize() else { return Ok(()) };
+    let reads = |input: &Path| {
+        let is_part = input.extension().is_some_and(|ending| ending == "bed")
+            && ["bim", "fam"]
+                .iter()
+                .any(|part| input.with_extension(part).canonicalize().is_ok_and(|part| part == real));
+        let holds = |input: PathBuf| input == real || (real.starts_with(&input) && is_example(&real));
+        is_part || input.canonicalize().is_ok_and(holds)
+    };
+    match inputs.into_iter().find(|input| reads(input)) {
+        Some(input) => Err(Error::Data(format!(
+            "{}: writing here would overwrite the input {}; choose another path",
+            output.display(),
+            input.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Whether a file inside an input folder is anything but an earlier model or report, which may be replaced.
+fn is_example(file: &Path) -> bool {
+    let mut start = [0; 6];
+    let read = std::fs::File::open(file).and_then(|mut file| file.read_exact(&mut start));
+    read.is_err() || ![b"NUCLET", b"<!DOCT"].contains(&&start)
+}
+
+/// Replaces a file atomically.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let _until_written = WRITING.lock();
+    write_atomically(path, bytes)
+}

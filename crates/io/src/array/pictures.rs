@@ -1,0 +1,81 @@
+//! An array as a set of pictures.
+
+use std::borrow::Cow;
+
+use nuclet::data::Samples;
+use nuclet::{Error, Picture, PictureSource, Result};
+
+use super::layout::Layout;
+use super::{Array, Shape};
+use crate::picture::{Levels, check_pixels, flatten};
+
+/// The pictures of an array, converted as they are asked for.
+#[derive(Clone, Debug)]
+pub struct ArrayPictures<'a> {
+    array: Array<'a>,
+    layout: Layout,
+    levels: Levels,
+}
+
+impl<'a> Array<'a> {
+    /// Reads the array as pictures. Flattened rows that are not square need a `shape`.
+    ///
+    /// Black and white are judged once for the whole array, so that its pictures keep their relative brightness.
+    pub fn into_pictures(self, shape: Option<&Shape>) -> Result<ArrayPictures<'a>> {
+        if self.element.is_text() {
+            return Err(Error::Data("the array holds text, not pixels".into()));
+        }
+        let layout = self.layout(shape)?;
+        check_pixels(layout.columns.extent, layout.rows.extent)?;
+        let levels = self.levels();
+        Ok(ArrayPictures { array: self, layout, levels })
+    }
+
+    fn levels(&self) -> Levels {
+        // One bright byte settles it, without a pass over the whole array.
+        if self.element.is_byte() && self.bytes.iter().any(|&byte| byte > 127) {
+            return Levels::BYTE;
+        }
+        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+        self.element.numbers(&self.bytes, 0..self.bytes.len() / self.element.size, |value| {
+            if value.is_finite() {
+                (low, high) = (low.min(value), high.max(value));
+            }
+        });
+        Levels::spanning(low, high)
+    }
+}
+
+impl ArrayPictures<'_> {
+    /// Swaps each picture's rows and columns.
+    pub fn transposed(self) -> Self {
+        Self { layout: Layout { rows: self.layout.columns, columns: self.layout.rows, ..self.layout }, ..self }
+    }
+}
+
+impl PictureSource for ArrayPictures<'_> {
+    fn len(&self) -> usize {
+        self.layout.pictures.extent
+    }
+
+    fn get(&self, index: usize) -> Result<Picture<'_>> {
+        let Self { array: Array { element, bytes, .. }, layout, levels } = self;
+        let (start, size) = (index * layout.pictures.stride, layout.size());
+        let samples = if element.is_byte() && *levels == Levels::BYTE {
+            Samples::Bytes(match layout.is_packed() {
+                true => Cow::Borrowed(&bytes[start..start + size]),
+                false => layout.positions(index).map(|position| bytes[position]).collect(),
+            })
+        } else {
+            let mut floats = Vec::with_capacity(size);
+            let keep = |value: f64| floats.push(levels.brightness(value as f32));
+            match layout.is_packed() {
+                true => element.numbers(bytes, start..start + size, keep),
+                false => element.numbers(bytes, layout.positions(index), keep),
+            }
+            floats.into()
+        };
+        flatten(layout.columns.extent, layout.rows.extent, layout.channels.extent, samples)
+            .map_err(|error| Error::Data(format!("picture {index}: {error}")))
+    }
+}

@@ -1,0 +1,12 @@
+//! Picture files, and folders of them.
+
+mod decode;
+mod files;
+mod pixels;
+mod walk;
+
+pub(crate) use decode::has_picture_ending;
+pub use decode::{decode_picture, encode_png, is_picture_file, read_picture};
+pub use files::PictureFiles;
+pub(crate) use pixels::{Levels, check_pixels, flatten};
+pub use walk::Walk;

@@ -1,0 +1,179 @@
+//! Predicting on files, a batch at a time, so that rows flow and memory stays flat.
+
+mod display;
+mod writer;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use display::{Display, Reading, Region};
+use nuclet::data::Selection;
+use nuclet::{Error, Inputs, Model, PictureSource, Predictions, Progress, Result, Table, Workers};
+use writer::RowWriter;
+
+use crate::array::ArrayFile;
+use crate::data::Holding;
+use crate::picture::{PictureFiles, Walk, is_picture_file};
+use crate::{ArrayOptions, Naming, table};
+
+/// Batches grow to this many probabilities, unless they already take `PATIENCE`. Results do not depend on them.
+const BATCH_VALUES: usize = 1 << 16;
+const PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct PredictOptions {
+    /// Add a column p_LABEL with each class's probability
+    #[arg(long, conflicts_with = "cells")]
+    pub probabilities: bool,
+
+    #[command(flatten)]
+    pub display: Display,
+
+    #[command(flatten)]
+    pub array: ArrayOptions,
+}
+
+/// Writes one row for each input under `paths`, and returns how many pictures could not be read.
+///
+/// An unreadable picture is reported to `progress`, and gets a row with an empty label.
+pub fn write_csv(
+    model: &Model,
+    paths: &[PathBuf],
+    options: &PredictOptions,
+    out: impl Write,
+    workers: &Workers,
+    progress: &dyn Progress,
+) -> Result<usize> {
+    if model.table_model().is_some() && options.display != Display::default() {
+        return Err(Error::Options("--crop and --cells are for pictures, but this model reads tables".into()));
+    }
+    let rows = RowWriter::new(out, model, options.probabilities);
+    let mut stream =
+        Stream { model, options, workers, progress, rows, files: PictureFiles::default(), batch: 2, unreadable: 0 };
+    for path in paths {
+        match Holding::of(path) {
+            Ok(Holding::PictureFiles) if path.is_dir() => stream.folder(path)?,
+            Ok(Holding::Array) => stream.array(path)?,
+            Ok(Holding::Table) => stream.table(&table::read(path)?).naming(path)?,
+            // Among several pictures, a missing one is just another that cannot be read.
+            Err(error) if paths.len() == 1 || model.table_model().is_some() => return Err(error),
+            Ok(Holding::PictureFiles) | Err(_) => stream.file(path.clone())?,
+        }
+    }
+    stream.finish_files()?;
+    stream.rows.start()?;
+    stream.rows.flush()?;
+    Ok(stream.unreadable)
+}
+
+struct Stream<'a, W: Write> {
+    model: &'a Model,
+    options: &'a PredictOptions,
+    workers: &'a Workers,
+    progress: &'a dyn Progress,
+    rows: RowWriter<'a, W>,
+    /// Waiting to fill a batch.
+    files: PictureFiles,
+    batch: usize,
+    unreadable: usize,
+}
+
+impl<W: Write> Stream<'_, W> {
+    fn folder(&mut self, folder: &Path) -> Result<()> {
+        let mut found = false;
+        for file in Walk::new(folder)?.filter(|file| file.as_ref().map_or(true, |file| is_picture_file(file))) {
+            found = true;
+            match file {
+                Ok(file) => self.file(file)?,
+                Err(error) => self.report(&error),
+            }
+        }
+        if found { Ok(()) } else { Err(PictureFiles::none_in(folder)) }
+    }
+
+    fn file(&mut self, path: PathBuf) -> Result<()> {
+        self.files.paths.push(path);
+        if self.files.len() >= self.batch { self.finish_files() } else { Ok(()) }
+    }
+
+    fn finish_files(&mut self) -> Result<()> {
+        let files = std::mem::take(&mut self.files);
+        if files.is_empty() { Ok(()) } else { self.pictures(&files) }
+    }
+
+    fn array(&mut self, path: &Path) -> Result<()> {
+        self.finish_files()?;
+        let array = ArrayFile::read(path)?.x;
+        if self.model.table_model().is_some() {
+            return array.to_table().and_then(|table| self.table(&table)).naming(path);
+        }
+        let pictures = self.options.array.pictures(array).naming(path)?;
+        let mut done = 0;
+        while done < pictures.len() {
+            let indices: Vec<usize> = (done..pictures.len()).take(self.batch).collect();
+            self.pictures(&Selection { pictures: &*pictures, indices: &indices })?;
+            done += indices.len();
+        }
+        Ok(())
+    }
+
+    fn table(&mut self, table: &Table) -> Result<()> {
+        self.finish_files()?;
+        match self.model.predict(Inputs::Table(table), self.workers)? {
+            Predictions::Values(values) => {
+                (0..).zip(values).try_for_each(|(row, value)| self.rows.value(&format!("{row}"), value))
+            }
+            Predictions::Classes(probabilities) => (0..probabilities.len()).try_for_each(|row| {
+                let reading = Reading::new(self.model.labels(), &probabilities, row..row + 1);
+                self.rows.reading(&row.to_string(), &reading, probabilities.row(row))
+            }),
+        }
+    }
+
+    /// Predicts and writes one batch.
+    fn pictures(&mut self, pictures: &dyn PictureSource) -> Result<()> {
+        if self.progress.cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let (model, display, started) = (self.model, self.options.display, Instant::now());
+        if display == Display::default() {
+            let (probabilities, unreadable) = model.predict_readable(pictures, self.workers)?;
+            let mut unreadable = unreadable.into_iter().peekable();
+            for index in 0..pictures.len() {
+                let outcome = unreadable.next_if(|failure| failure.0 == index).map_or_else(
+                    || Ok((Reading::new(model.labels(), &probabilities, index..index + 1), probabilities.row(index))),
+                    |failure| Err(failure.1),
+                );
+                self.write(&pictures.name(index), outcome)?;
+            }
+        } else {
+            let read = |index| display.read(model, &pictures.get(index)?).naming(pictures.name(index).as_ref());
+            for (index, cells) in self.workers.map(pictures.len(), read).into_iter().enumerate() {
+                match cells {
+                    Ok(cells) => {
+                        let reading = Reading::new(model.labels(), &cells, 0..cells.len());
+                        self.write(&pictures.name(index), Ok((reading, cells.row(0))))?;
+                    }
+                    Err(error) => self.write(&pictures.name(index), Err(error))?,
+                }
+            }
+        }
+        if pictures.len() == self.batch {
+            let most = (BATCH_VALUES / model.labels().len()).min(2048);
+            let wanted = if started.elapsed() < PATIENCE { most.min(2 * self.batch) } else { self.batch };
+            self.batch = wanted.max(4 * self.workers.threads());
+        }
+        self.rows.flush()
+    }
+
+    fn write(&mut self, input: &str, outcome: Result<(Reading, &[f32])>) -> Result<()> {
+        let (reading, probabilities) = outcome.inspect_err(|error| self.report(error)).unwrap_or_default();
+        self.rows.reading(input, &reading, probabilities)
+    }
+
+    fn report(&mut self, error: &Error) {
+        self.unreadable += 1;
+        self.progress.warn(&error.to_string());
+    }
+}

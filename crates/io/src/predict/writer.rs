@@ -1,0 +1,101 @@
+//! Predictions as CSV that is safe to open in a spreadsheet.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use nuclet::{Error, Model, Result};
+
+use super::Reading;
+
+pub(super) struct RowWriter<'a, W: Write> {
+    out: csv::Writer<W>,
+    model: &'a Model,
+    with_probabilities: bool,
+    /// The header waits for the first row, so that a failure before it leaves no output.
+    started: bool,
+}
+
+impl<'a, W: Write> RowWriter<'a, W> {
+    pub fn new(out: W, model: &'a Model, with_probabilities: bool) -> Self {
+        Self { out: csv::Writer::from_writer(out), model, with_probabilities, started: false }
+    }
+
+    /// `probabilities` is empty for an input that could not be read.
+    pub fn reading(&mut self, input: &str, reading: &Reading, probabilities: &[f32]) -> Result<()> {
+        let mut cells: Vec<Cow<str>> = vec![
+            as_text(input),
+            as_text(&reading.label),
+            reading.confidence.to_string().into(),
+            reading.sure.to_string().into(),
+            as_text(&reading.runner_up),
+            number(reading.runner_up_confidence).into(),
+        ];
+        if self.with_probabilities {
+            let cell = |class: usize| probabilities.get(class).map_or(Cow::Borrowed(""), |&value| number(value).into());
+            cells.extend((0..self.model.labels().len()).map(cell));
+        }
+        self.row(&cells)
+    }
+
+    pub fn value(&mut self, input: &str, value: f64) -> Result<()> {
+        self.row(&[as_text(input), value.to_string().into()])
+    }
+
+    fn row(&mut self, cells: &[Cow<str>]) -> Result<()> {
+        self.start()?;
+        self.out.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(unwritten)
+    }
+
+    pub fn start(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.started, true) {
+            return Ok(());
+        }
+        let fixed: &[&str] = match self.model.is_regressor() {
+            true => &["input", "value"],
+            false => &["input", "label", "confidence", "sure", "runner_up", "runner_up_confidence"],
+        };
+        let classes = self.model.labels().iter().filter(|_| self.with_probabilities).map(|label| format!("p_{label}"));
+        self.out.write_record(fixed.iter().map(|&name| name.to_owned()).chain(classes)).map_err(unwritten)
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.out.flush().map_err(|error| unwritten(error.into()))
+    }
+}
+
+fn unwritten(error: csv::Error) -> Error {
+    let csv::ErrorKind::Io(cause) = error.into_kind() else { unreachable!("every row has the header's length") };
+    Error::Io { path: "the output".into(), cause }
+}
+
+/// The shortest text that reads back exactly, without dozens of leading zeros.
+fn number(value: f32) -> String {
+    if value == 0.0 || value >= 1e-4 { value.to_string() } else { format!("{value:e}") }
+}
+
+/// Puts an apostrophe before a cell that a spreadsheet would run. Numbers and bare signs can run nothing.
+fn as_text(cell: &str) -> Cow<'_, str> {
+    let visible = cell.trim_start();
+    let is_number = visible.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_signs = visible.chars().all(|character| character.is_ascii_punctuation());
+    if visible.starts_with(['=', '+', '-', '@']) && !is_number && !is_signs {
+        format!("'{cell}").into()
+    } else {
+        cell.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::as_text;
+
+    #[test]
+    fn formulas_are_neutralised_and_signs_are_not() {
+        for plain in ["-1", "+", "-", "=", "+-", "-1.5e3", "a=b", "007", ""] {
+            assert_eq!(as_text(plain), plain);
+        }
+        for formula in ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=A1", "-inf"] {
+            assert_eq!(as_text(formula), format!("'{formula}"));
+        }
+    }
+}
