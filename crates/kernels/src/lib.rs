@@ -2,12 +2,14 @@
 //!
 //! Each kernel is written once over the instruction set, and [`level`] chooses the set.
 
+mod bilinear;
 pub mod bits;
 mod buffer;
 mod level;
 pub mod math;
 mod matmul;
 
+pub use bilinear::bilinear;
 pub use buffer::Buffer;
 #[doc(hidden)]
 pub use fearless_simd;

@@ -7,6 +7,7 @@ pub mod higher_order;
 pub mod metrics;
 pub mod model;
 pub mod network;
+pub mod nuisance;
 pub mod options;
 pub mod prepare;
 pub mod random;
@@ -16,6 +17,7 @@ pub mod stress;
 pub mod tables;
 pub mod terms;
 pub mod train;
+pub mod validation;
 pub mod wiring;
 
 pub use data::{Inputs, Labels, Picture, PictureSource, Table, Target};

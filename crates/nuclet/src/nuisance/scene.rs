@@ -1,0 +1,265 @@
+//! The recipe: how likely and how strong each nuisance is.
+
+use std::f32::consts::PI;
+
+use nuclet_kernels::math;
+use serde::{Deserialize, Serialize};
+
+use super::subject::opacity;
+use super::{Plane, Pose, Subject, Textures, tune};
+use crate::random::{Draw, Random};
+use crate::run::Run;
+
+/// The small changes of pose: the least and greatest zoom, the shift as a share of the frame, and the tilt in radians.
+const ZOOMS: [f32; 2] = [0.68, 1.45];
+const SHIFT: f32 = 0.11;
+const TILT: f32 = 0.26;
+
+/// Which nuisances are drawn. The numbers are shares of the usual small changes of pose: 0 keeps, 1 ignores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ranges {
+    pub background: bool,
+    pub lighting: bool,
+    pub polarity: bool,
+    pub position: f32,
+    pub size: f32,
+    pub rotation: f32,
+    pub any_angle: bool,
+    pub mirror: bool,
+}
+
+/// Draws subjects into pictures of one size.
+pub struct Studio {
+    pub(super) size: [usize; 2],
+    pub(super) textures: Textures,
+}
+
+impl Studio {
+    pub fn new(size: [usize; 2], run: Run) -> Self {
+        Self { size, textures: Textures::new(size, run) }
+    }
+
+    /// Lengths below are in pixels of a 28x28 picture.
+    pub(super) fn unit(&self) -> f32 {
+        ((self.size[0] * self.size[1]) as f32).sqrt().min(40.0) / 28.0
+    }
+
+    /// Fills `out` with one random view of a subject of the studio's size.
+    pub fn view(&self, subject: &Subject, ranges: &Ranges, random: &mut Random, out: &mut [f32]) {
+        // Every nuisance at once would leave nothing to learn from, so a busy background comes with little else.
+        let busy = ranges.background && subject.plain && random.chance(tune("busy", 0.42));
+        let strength = if busy { tune("busypose", 0.6) * random.uniform(0.0, 1.0) } else { (random.uniform(0.0, tune("pose", 2.5))).min(1.0) };
+        let pose = self.pose(subject, ranges, strength, random);
+        self.stage(subject, pose, ranges, busy, random, out);
+    }
+
+    /// Fills `out` with the subject in a given pose, on a `busy` background or among lesser nuisances.
+    pub fn stage(&self, subject: &Subject, pose: Pose, ranges: &Ranges, busy: bool, random: &mut Random, out: &mut [f32]) {
+        let mut planes = pose.apply(&subject.ink, self.size, subject.plain.then_some(0.0), random);
+        if subject.plain && planes.len() == 1 {
+            reweigh(&mut planes[0], ranges.size * if busy { 0.4 } else { 1.0 }, random);
+        }
+        let calm = if busy { tune("calm", 0.15) } else { 1.0 };
+        if ranges.background {
+            if random.chance(tune("clutter", 0.3) * calm) {
+                self.clutter(subject, &mut planes, random);
+            }
+            if busy || random.chance(0.5) {
+                self.background(subject, &mut planes, busy, random);
+            }
+        }
+        if ranges.lighting && random.chance(0.2 * calm) {
+            let (shade, depth, paper) = (self.shade(random), random.uniform(0.2, 0.75), random.uniform(-2.0, 1.0));
+            // Light multiplies what is there, whose zero may lie below the paper or, for dark ink, beyond the ink.
+            let zero = if paper < 0.0 { paper.max(-1.5) + 0.5_f32.min(-paper) } else { 1.0 + paper * paper };
+            planes.iter_mut().for_each(|plane| plane.combine(&shade.values, |value, shade| value + depth * shade * (zero - value)));
+        }
+        if ranges.lighting || ranges.background {
+            self.degrade(&mut planes, calm, random);
+        }
+        let inverted = ranges.polarity && random.chance(0.5);
+        for (channel, plane) in planes.iter().enumerate() {
+            let (paper, contrast) = if inverted { (1.0 - subject.paper[channel], -subject.contrast) } else { (subject.paper[channel], subject.contrast) };
+            out[channel..].iter_mut().step_by(planes.len()).zip(&plane.values).for_each(|(out, value)| *out = paper + contrast * value);
+        }
+    }
+
+    /// A small change of pose that keeps an object on a plain background nearly inside the frame.
+    pub fn pose(&self, subject: &Subject, ranges: &Ranges, strength: f32, random: &mut Random) -> Pose {
+        let (centre, radii) = subject.extent();
+        let frame = self.size.map(|side| side as f32 / 2.0);
+        // A photograph's object is framed as its user frames it, and nothing says where it ends.
+        let strength = strength * if subject.plain { 1.0 } else { tune("photopose", 0.75) };
+        let (size, rotation, position) = (strength * ranges.size, strength * ranges.rotation, strength * ranges.position);
+        let fills = (frame[0] / radii[0]).min(frame[1] / radii[1]);
+        let greatest = if subject.plain { ZOOMS[1].min(fills.max(1.08)) } else { 1.25 };
+        let zoom = random.log_uniform(ZOOMS[0], greatest).powf(size);
+        let widen = (size * random.uniform(-0.25, tune("widen", 0.4))).exp();
+        let zoom = [(zoom * widen).min(1.08 * frame[0] / radii[0]).max(zoom * widen.min(1.0)), zoom];
+        let target = [0, 1].map(|axis| {
+            let room = if subject.plain { (frame[axis] - zoom[axis] * radii[axis]).max(0.0) + 0.06 * frame[axis] } else { f32::MAX };
+            centre[axis] + position * random.within((2.0 * SHIFT * frame[axis] / zoom[axis].min(1.0)).min(room))
+        });
+        Pose {
+            anchor: centre,
+            target,
+            zoom: [if ranges.mirror && random.chance(0.5) { -zoom[0] } else { zoom[0] }, zoom[1]],
+            shear: rotation * random.within(0.22),
+            angle: if ranges.any_angle { random.within(PI) } else { rotation * random.within(TILT) },
+            bend: if random.chance(tune("bendp", 0.5)) { size.min(rotation).min(position) * self.unit() * tune("bend", 1.0) } else { 0.0 },
+        }
+    }
+
+    /// Puts a field behind the ink or, where there is no mask, adds a faint one.
+    fn background(&self, subject: &Subject, planes: &mut [Plane], busy: bool, random: &mut Random) {
+        let mut field = self.textures.field(self.size, random);
+        if !subject.plain {
+            let depth = random.uniform(0.0, tune("photobg", 0.6));
+            return planes.iter_mut().for_each(|plane| plane.combine(&field.values, |value, field| value + depth * field));
+        }
+        let grain = if busy && random.chance(tune("grain", 0.25)) { random.uniform(0.5, 2.0).min(1.0) } else { random.uniform(0.0, 0.3).powi(2) };
+        field.combine(self.textures.uniform_noise(random), |field, noise| field + grain * (noise - field));
+        // As shares of the way from the paper to the ink.
+        let top = if busy { random.uniform(tune("top", 0.6), 1.15).min(1.0) } else { random.uniform(0.1, 0.7) };
+        let bottom = top * random.uniform(0.0, 0.6);
+        let hidden = opacity(planes);
+        if let [plane] = planes {
+            field.update(|field| bottom + (top - bottom) * field);
+            let blend = random.uniform(0.0, 1.0);
+            if blend < tune("lighten", 0.45) {
+                return plane.combine(&field.values, |ink, field| math::max(ink, field) + math::min(ink, 0.0));
+            }
+            if busy && blend > 1.0 - tune("negative", 0.12) {
+                return plane.combine(&field.values, |ink, field| (ink - field).abs());
+            }
+            if blend > tune("mottle", 0.7) {
+                let depth = random.uniform(0.2, 1.0) * (1.0 - (top + bottom) / 2.0);
+                plane.combine(&self.textures.field(self.size, random).values, |ink, mottle| ink * (1.0 + depth * (0.5 - mottle)));
+            }
+            field.combine(&hidden.values, |field, hidden| field * (1.0 - hidden));
+            return plane.combine(&field.values, |ink, field| ink + field);
+        }
+        let (tint, chroma) = (self.textures.field(self.size, random), random.uniform(0.0, 1.0).powi(2));
+        for (plane, paper) in planes.iter_mut().zip(subject.paper) {
+            let (level, by_tint) = (chroma * random.within(0.5), chroma * random.within(0.5));
+            let mut behind = field.clone();
+            behind.combine(&tint.values, |field, tint| {
+                let grey = bottom + (top - bottom) * field;
+                let colour = if subject.contrast > 0.0 { grey } else { 1.0 - grey } + level + by_tint * (tint - 0.5);
+                (colour.clamp(0.0, 1.0) - paper) / subject.contrast
+            });
+            behind.combine(&hidden.values, |behind, hidden| behind * (1.0 - hidden));
+            plane.combine(&behind.values, |ink, behind| ink + behind);
+        }
+    }
+
+    /// Stray lines, spots, the edges of a frame, or a neighbour's side.
+    fn clutter(&self, subject: &Subject, planes: &mut [Plane], random: &mut Random) {
+        let (unit, extent) = (self.unit(), self.size.map(|side| side as f32));
+        let anywhere = |random: &mut Random| extent.map(|side| random.uniform(-0.1, 1.1) * side);
+        let mut marks = Plane::filled(self.size, 0.0);
+        let mut level = random.uniform(0.5, 1.4).min(1.0);
+        match random.below(10) {
+            0..4 => {
+                let thickness = random.log_uniform(0.6, 1.6) * unit;
+                for _ in 0..1 + random.below(3) {
+                    let (from, to) = (anywhere(random), anywhere(random));
+                    if random.chance(0.3) {
+                        curve(&mut marks, [from, anywhere(random), to], thickness, 1.0);
+                    } else {
+                        let beyond = random.uniform(0.0, 1.5);
+                        let reach = |a: [f32; 2], b: [f32; 2]| [0, 1].map(|axis| a[axis] + beyond * (a[axis] - b[axis]));
+                        marks.stroke(reach(from, to), reach(to, from), thickness, 1.0);
+                    }
+                }
+                level *= f32::from(random.chance(0.88));
+            }
+            4 | 5 => {
+                for _ in 0..1 + random.below(6) {
+                    let radii = [(); 2].map(|()| random.log_uniform(0.7, 2.6) * unit);
+                    marks.patch(anywhere(random), radii, random.within(PI), random.uniform(0.0, 1.0), 1.0);
+                }
+                level *= f32::from(random.chance(0.6));
+            }
+            _ => {
+                let (tilt, whole) = (random.within(0.08), random.chance(0.7));
+                for edge in (0..4).filter(|_| random.chance(0.45)).collect::<Vec<_>>() {
+                    let (axis, far) = (edge % 2, edge >= 2);
+                    let depth = random.uniform(0.02, 0.13) * extent[axis];
+                    let thickness = if random.chance(0.5) { depth + 2.0 } else { random.uniform(0.8, 2.5) * unit };
+                    let (mut centre, mut radii) = (extent.map(|side| side * random.uniform(0.2, 0.8)), extent.map(|side| side * if whole { 1.0 } else { 0.25 }));
+                    let inset = depth - thickness / 2.0 - 0.5;
+                    (centre[axis], radii[axis]) = (if far { extent[axis] - 1.0 - inset } else { inset }, thickness / 2.0);
+                    marks.patch(centre, radii, tilt, 0.5, 1.0);
+                }
+                level *= if random.chance(0.7) { 1.0 } else { -random.uniform(0.3, 1.5) };
+            }
+        }
+        for plane in planes.iter_mut() {
+            let level = if subject.ink.len() == 1 { level } else { level * random.uniform(0.3, 1.0) };
+            plane.combine(&marks.values, |value, mark| value + mark * (level - value));
+        }
+    }
+
+    /// From 0 in the light to 1 in the shade, with a straight or a ragged edge.
+    fn shade(&self, random: &mut Random) -> Plane {
+        let mut shade = if random.chance(0.6) {
+            let (sine, cosine) = random.within(PI).sin_cos();
+            let mut ramp = Plane::from_fn(self.size, |x, y| x * cosine + y * sine);
+            ramp.stretch();
+            ramp
+        } else {
+            let mut field = self.textures.field(self.size, random);
+            field.blur([1.5; 2]);
+            field.stretch();
+            field
+        };
+        let (edge, steepness) = (random.uniform(0.3, 0.7), random.log_uniform(2.0, 40.0));
+        shade.update(|value| (0.5 + steepness * (value - edge) / 2.0).clamp(0.0, 1.0));
+        shade
+    }
+
+    /// What a camera adds: blur, and grain or specks.
+    fn degrade(&self, planes: &mut [Plane], calm: f32, random: &mut Random) {
+        if random.chance(tune("blur", 0.25) * calm) {
+            let deviation = random.uniform(0.4, 1.5) * self.unit();
+            let deviations = [(); 2].map(|()| deviation * random.log_uniform(0.6, 1.4));
+            planes.iter_mut().for_each(|plane| plane.blur(deviations));
+        }
+        if random.chance(tune("noise", 0.3) * calm) {
+            let (strength, specks) = (random.uniform(0.0, 1.0).powf(1.5), random.chance(0.25));
+            for plane in planes {
+                if specks {
+                    let share = 0.1 * strength + 0.005;
+                    plane.combine(self.textures.uniform_noise(random), |value, draw| if draw < share { 0.0 } else if draw > 1.0 - share { 1.0 } else { value });
+                } else {
+                    plane.combine(self.textures.normal_noise(random), |value, noise| value + 0.33 * strength * noise);
+                }
+            }
+        }
+    }
+}
+
+/// Makes strokes thicker or thinner, and their edges harder, which also undoes the softening of resampling.
+fn reweigh(ink: &mut Plane, strength: f32, random: &mut Random) {
+    if strength > 0.0 && random.chance(tune("thick", 0.4)) {
+        ink.thicken(strength * random.uniform(-0.7, tune("thickmax", 0.7)));
+        let [low, high] = ink.range();
+        let gain = 1.0 / high.max(-low).max(0.3);
+        ink.update(|value| value * gain);
+    }
+    if strength > 0.0 && random.chance(0.5) {
+        let hardness = random.uniform(0.0, 1.0);
+        ink.update(|value| value + hardness * value * (1.0 - value.abs()) * (2.0 * value.abs() - 1.0) * 2.0);
+    }
+}
+
+/// A quadratic Bézier stroke.
+pub(super) fn curve(plane: &mut Plane, [from, pull, to]: [[f32; 2]; 3], thickness: f32, level: f32) {
+    const PIECES: usize = 6;
+    let at = |piece: usize| {
+        let t = piece as f32 / PIECES as f32;
+        [0, 1].map(|axis| (1.0 - t) * (1.0 - t) * from[axis] + 2.0 * t * (1.0 - t) * pull[axis] + t * t * to[axis])
+    };
+    (0..PIECES).for_each(|piece| plane.stroke(at(piece), at(piece + 1), thickness, level));
+}
