@@ -45,7 +45,8 @@ mod tests {
         let picture: Vec<f32> = (0..80).map(|index| (index % 10 * 2 + index / 10 * 32) as f32).collect();
         let xs: Vec<f32> = (0..150).map(|step| step as f32 / 8.0 - 4.0).collect();
         let ys: Vec<f32> = xs.iter().map(|x| 7.0 - x).collect();
-        let expected: Vec<f32> = xs.iter().zip(&ys).map(|(x, y)| 2.0 * (x + 1.0).clamp(0.0, 8.0) + 32.0 * y.clamp(0.0, 6.0)).collect();
+        let expected: Vec<f32> =
+            xs.iter().zip(&ys).map(|(x, y)| 2.0 * (x + 1.0).clamp(0.0, 8.0) + 32.0 * y.clamp(0.0, 6.0)).collect();
         for level in available_levels() {
             let mut out = vec![0.0; xs.len()];
             with_level(level, || bilinear(&picture, 10, [1.0, 0.0], &xs, &ys, &mut out));

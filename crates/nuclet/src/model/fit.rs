@@ -62,16 +62,45 @@ impl Model {
             body,
         })
     }
+
+    /// A copy of a default picture model that has also learned these pictures, in seconds and without forgetting the
+    /// rest. Their labels must be among the model's. Of `options`, the epochs, threshold, seed and threads count.
+    pub fn train_further(&self, data: Dataset, options: &Options, progress: &dyn Progress) -> Result<Self> {
+        options.check()?;
+        let (Body::Robust(model), Inputs::Pictures(pictures), Target::Classes(labels)) = (&self.body, data.inputs, data.target) else {
+            return Err(Error::Unsupported("only the default picture model can be trained further, on labelled pictures".into()));
+        };
+        check_counts(data)?;
+        let class_of = |name: &String| {
+            let unknown = || Error::Data(format!("the model has no class '{name}': to add a class, train afresh on every picture"));
+            self.labels.iter().position(|label| label == name).ok_or_else(unknown)
+        };
+        let known = labels.names().iter().map(class_of).collect::<Result<Vec<usize>>>()?;
+        let classes: Vec<u32> = labels.indices().iter().map(|&index| known[index as usize] as u32).collect();
+        let run = Run { seed: options.seed, workers: &Workers::new(options.threads), progress };
+        let body = Body::Robust(Box::new(robust::train_further(model, pictures, &classes, options.epochs, run)?));
+
+        let mut summary = self.summary.clone();
+        summary.examples += classes.len();
+        classes.iter().for_each(|&class| summary.class_counts[class as usize] += 1);
+        summary.notes.push(format!("Trained further on {} pictures, after it was validated.", classes.len()));
+        Ok(Self { kind: self.kind, labels: self.labels.clone(), threshold: options.threshold.unwrap_or(self.threshold), summary, body })
+    }
+}
+
+fn check_counts(data: Dataset) -> Result<()> {
+    let (examples, labelled) = (data.inputs.len(), data.target.len());
+    Err(Error::Data(match data.groups {
+        _ if examples == 0 => "there are no examples to train on".into(),
+        _ if labelled != examples => format!("there are {examples} examples but {labelled} labels"),
+        Some(groups) if groups.len() != examples => format!("there are {examples} examples but {} groups", groups.len()),
+        _ => return Ok(()),
+    }))
 }
 
 fn check_dataset(data: Dataset) -> Result<()> {
-    let (examples, labelled) = (data.inputs.len(), data.target.len());
+    check_counts(data)?;
     let problem = match data.target {
-        _ if examples == 0 => "there are no examples to train on".into(),
-        _ if labelled != examples => format!("there are {examples} examples but {labelled} labels"),
-        _ if data.groups.is_some_and(|groups| groups.len() != examples) => {
-            format!("there are {examples} examples but not as many groups")
-        }
         Target::Classes(labels) if labels.names().len() < 2 => {
             format!("every example is of one class, '{}': training needs at least two", labels.name_of(0))
         }

@@ -19,11 +19,26 @@ impl Studio {
                 let upright = random.chance(0.6);
                 for _ in 0..1 + random.below(4) {
                     let radii = [random.uniform(3.0, 11.0) * unit, random.uniform(5.0, 14.0) * unit];
-                    let angle = if upright { random.within(0.15) + PI / 2.0 * f32::from(random.chance(0.3)) } else { random.within(PI) };
-                    ink.patch(near_centre(0.35, random), radii, angle, random.uniform(0.0, 1.0), random.uniform(0.6, 1.0));
+                    let angle = if upright {
+                        random.within(0.15) + PI / 2.0 * f32::from(random.chance(0.3))
+                    } else {
+                        random.within(PI)
+                    };
+                    ink.patch(
+                        near_centre(0.35, random),
+                        radii,
+                        angle,
+                        random.uniform(0.0, 1.0),
+                        random.uniform(0.6, 1.0),
+                    );
                 }
                 for _ in 0..random.below(3) {
-                    ink.stroke(near_centre(1.0, random), near_centre(1.0, random), random.uniform(0.7, 3.0) * unit, random.uniform(0.0, 0.5));
+                    ink.stroke(
+                        near_centre(1.0, random),
+                        near_centre(1.0, random),
+                        random.uniform(0.7, 3.0) * unit,
+                        random.uniform(0.0, 0.5),
+                    );
                 }
                 let depth = random.uniform(0.1, 1.0);
                 ink.combine(&self.textures.field(size, random).values, |ink, field| ink * (1.0 - depth * field));

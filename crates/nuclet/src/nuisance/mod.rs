@@ -9,6 +9,7 @@ mod textures;
 
 pub use plane::Plane;
 pub use pose::Pose;
+pub(crate) use scene::reweigh;
 pub use scene::{Ranges, Studio};
 pub use subject::Subject;
 pub use textures::Textures;
@@ -16,7 +17,10 @@ pub use textures::Textures;
 pub(crate) fn tune(name: &'static str, default: f32) -> f32 {
     static VALUES: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
         let text = std::env::var("TUNE").unwrap_or_default();
-        text.split(',').filter_map(|pair| pair.split_once('=')).map(|(k, v)| (k.to_owned(), v.parse().unwrap())).collect()
+        text.split(',')
+            .filter_map(|pair| pair.split_once('='))
+            .map(|(k, v)| (k.to_owned(), v.parse().unwrap()))
+            .collect()
     });
     VALUES.iter().find(|pair| pair.0 == name).map_or(default, |pair| pair.1)
 }

@@ -51,7 +51,10 @@ impl Plane {
             low = std::array::from_fn(|lane| math::min(low[lane], values[lane]));
             high = std::array::from_fn(|lane| math::max(high[lane], values[lane]));
         }
-        [low.iter().chain(rest).copied().fold(f32::MAX, math::min), high.iter().chain(rest).copied().fold(f32::MIN, math::max)]
+        [
+            low.iter().chain(rest).copied().fold(f32::MAX, math::min),
+            high.iter().chain(rest).copied().fold(f32::MIN, math::max),
+        ]
     }
 
     /// Stretches the values to run from 0 to 1.
@@ -81,14 +84,18 @@ impl Plane {
     pub fn blur(&mut self, deviations: [f32; 2]) {
         for (axis, deviation) in deviations.into_iter().enumerate().filter(|pair| pair.1 > 0.2) {
             let reach = (2.2 * deviation).ceil() as usize;
-            let weights: Vec<f32> = (0..=2 * reach).map(|tap| (-0.5 * (tap.abs_diff(reach) as f32 / deviation).powi(2)).exp()).collect();
+            let weights: Vec<f32> =
+                (0..=2 * reach).map(|tap| (-0.5 * (tap.abs_diff(reach) as f32 / deviation).powi(2)).exp()).collect();
             let total: f32 = weights.iter().sum();
             let (padded, line) = self.padded(axis, reach);
             let mut sums = vec![0.0; (self.height - 1) * line + self.width];
             vectorised!(for (tap, weight) in weights.iter().enumerate() {
                 math::add_scaled(&mut sums, weight / total, &padded[tap * if axis == 0 { 1 } else { line }..]);
             });
-            self.values.chunks_exact_mut(self.width).zip(sums.chunks(line)).for_each(|(row, sums)| row.copy_from_slice(&sums[..row.len()]));
+            self.values
+                .chunks_exact_mut(self.width)
+                .zip(sums.chunks(line))
+                .for_each(|(row, sums)| row.copy_from_slice(&sums[..row.len()]));
         }
     }
 
@@ -98,7 +105,9 @@ impl Plane {
             let (padded, line) = self.padded(axis, 1);
             let (step, sign) = (if axis == 0 { 1 } else { line }, amount.signum());
             vectorised!(for (y, row) in self.values.chunks_exact_mut(self.width).enumerate() {
-                for ((value, before), after) in row.iter_mut().zip(&padded[y * line..]).zip(&padded[y * line + 2 * step..]) {
+                for ((value, before), after) in
+                    row.iter_mut().zip(&padded[y * line..]).zip(&padded[y * line + 2 * step..])
+                {
                     *value += amount * math::max(math::max(sign * before, sign * after) - sign * *value, 0.0);
                 }
             });
@@ -126,7 +135,9 @@ impl Plane {
     /// Paints `level` wherever `distance`, in pixels from a shape's edge, is negative. The shape lies within `bounds`.
     #[inline(always)]
     pub fn paint(&mut self, bounds: [[f32; 2]; 2], level: f32, distance: impl Fn(f32, f32) -> f32) {
-        let span = |axis: usize, extent: usize| (bounds[0][axis] as usize).min(extent)..((bounds[1][axis] + 2.0) as usize).min(extent);
+        let span = |axis: usize, extent: usize| {
+            (bounds[0][axis] as usize).min(extent)..((bounds[1][axis] + 2.0) as usize).min(extent)
+        };
         let (columns, rows) = (span(0, self.width), span(1, self.height));
         vectorised!(for y in rows {
             for (value, x) in self.values[y * self.width..][columns.clone()].iter_mut().zip(columns.start as i32..) {
@@ -140,7 +151,8 @@ impl Plane {
         let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
         let inverse = 1.0 / (dx * dx + dy * dy + 1e-6);
         let reach = thickness / 2.0;
-        let bounds = [[0, 1].map(|axis| from[axis].min(to[axis]) - reach), [0, 1].map(|axis| from[axis].max(to[axis]) + reach)];
+        let bounds =
+            [[0, 1].map(|axis| from[axis].min(to[axis]) - reach), [0, 1].map(|axis| from[axis].max(to[axis]) + reach)];
         self.paint(bounds, level, |x, y| {
             let (x, y) = (x - from[0], y - from[1]);
             let along = ((x * dx + y * dy) * inverse).clamp(0.0, 1.0);
@@ -154,7 +166,8 @@ impl Plane {
         let corner = roundness * radii[0].min(radii[1]);
         self.paint([centre.map(|at| at - reach), centre.map(|at| at + reach)], level, |x, y| {
             let (x, y) = (x - centre[0], y - centre[1]);
-            let (u, v) = ((x * cosine + y * sine).abs() - radii[0] + corner, (y * cosine - x * sine).abs() - radii[1] + corner);
+            let (u, v) =
+                ((x * cosine + y * sine).abs() - radii[0] + corner, (y * cosine - x * sine).abs() - radii[1] + corner);
             (math::max(u, 0.0).powi(2) + math::max(v, 0.0).powi(2)).sqrt() + math::min(math::max(u, v), 0.0) - corner
         });
     }

@@ -48,7 +48,11 @@ impl Pose {
             if skipped != [0.0; 2] {
                 smooth.insert(plane.clone()).blur(skipped);
             }
-            Plane { width: size[0], height: size[1], values: smooth.as_ref().unwrap_or(plane).sample(&xs, &ys, outside) }
+            Plane {
+                width: size[0],
+                height: size[1],
+                values: smooth.as_ref().unwrap_or(plane).sample(&xs, &ys, outside),
+            }
         };
         planes.iter().map(sample).collect()
     }
@@ -63,7 +67,10 @@ fn bend(coordinates: &mut Plane, deviation: f32, random: &mut Random) {
     let (width, height) = (coordinates.width, coordinates.height);
     let rows: [Vec<f32>; KNOTS] = std::array::from_fn(|_| {
         let knots: [f32; KNOTS] = std::array::from_fn(|_| deviation * random.normal());
-        (0..width).map(|x| place(x, width)).map(|(knot, share)| knots[knot] + share * (knots[knot + 1] - knots[knot])).collect()
+        (0..width)
+            .map(|x| place(x, width))
+            .map(|(knot, share)| knots[knot] + share * (knots[knot + 1] - knots[knot]))
+            .collect()
     });
     vectorised!(for (y, row) in coordinates.values.chunks_exact_mut(width).enumerate() {
         let (knot, share) = place(y, height);

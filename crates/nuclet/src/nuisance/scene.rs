@@ -39,6 +39,10 @@ impl Studio {
         Self { size, textures: Textures::new(size, run) }
     }
 
+    pub fn textures(&self) -> &Textures {
+        &self.textures
+    }
+
     /// Lengths below are in pixels of a 28x28 picture.
     pub(super) fn unit(&self) -> f32 {
         ((self.size[0] * self.size[1]) as f32).sqrt().min(40.0) / 28.0
@@ -48,13 +52,25 @@ impl Studio {
     pub fn view(&self, subject: &Subject, ranges: &Ranges, random: &mut Random, out: &mut [f32]) {
         // Every nuisance at once would leave nothing to learn from, so a busy background comes with little else.
         let busy = ranges.background && subject.plain && random.chance(tune("busy", 0.42));
-        let strength = if busy { tune("busypose", 0.6) * random.uniform(0.0, 1.0) } else { (random.uniform(0.0, tune("pose", 2.5))).min(1.0) };
+        let strength = if busy {
+            tune("busypose", 0.6) * random.uniform(0.0, 1.0)
+        } else {
+            (random.uniform(0.0, tune("pose", 2.5))).min(1.0)
+        };
         let pose = self.pose(subject, ranges, strength, random);
         self.stage(subject, pose, ranges, busy, random, out);
     }
 
     /// Fills `out` with the subject in a given pose, on a `busy` background or among lesser nuisances.
-    pub fn stage(&self, subject: &Subject, pose: Pose, ranges: &Ranges, busy: bool, random: &mut Random, out: &mut [f32]) {
+    pub fn stage(
+        &self,
+        subject: &Subject,
+        pose: Pose,
+        ranges: &Ranges,
+        busy: bool,
+        random: &mut Random,
+        out: &mut [f32],
+    ) {
         let mut planes = pose.apply(&subject.ink, self.size, subject.plain.then_some(0.0), random);
         if subject.plain && planes.len() == 1 {
             reweigh(&mut planes[0], ranges.size * if busy { 0.4 } else { 1.0 }, random);
@@ -72,15 +88,25 @@ impl Studio {
             let (shade, depth, paper) = (self.shade(random), random.uniform(0.2, 0.75), random.uniform(-2.0, 1.0));
             // Light multiplies what is there, whose zero may lie below the paper or, for dark ink, beyond the ink.
             let zero = if paper < 0.0 { paper.max(-1.5) + 0.5_f32.min(-paper) } else { 1.0 + paper * paper };
-            planes.iter_mut().for_each(|plane| plane.combine(&shade.values, |value, shade| value + depth * shade * (zero - value)));
+            planes
+                .iter_mut()
+                .for_each(|plane| plane.combine(&shade.values, |value, shade| value + depth * shade * (zero - value)));
         }
         if ranges.lighting || ranges.background {
             self.degrade(&mut planes, calm, random);
         }
         let inverted = ranges.polarity && random.chance(0.5);
         for (channel, plane) in planes.iter().enumerate() {
-            let (paper, contrast) = if inverted { (1.0 - subject.paper[channel], -subject.contrast) } else { (subject.paper[channel], subject.contrast) };
-            out[channel..].iter_mut().step_by(planes.len()).zip(&plane.values).for_each(|(out, value)| *out = paper + contrast * value);
+            let (paper, contrast) = if inverted {
+                (1.0 - subject.paper[channel], -subject.contrast)
+            } else {
+                (subject.paper[channel], subject.contrast)
+            };
+            out[channel..]
+                .iter_mut()
+                .step_by(planes.len())
+                .zip(&plane.values)
+                .for_each(|(out, value)| *out = paper + contrast * value);
         }
     }
 
@@ -90,14 +116,19 @@ impl Studio {
         let frame = self.size.map(|side| side as f32 / 2.0);
         // A photograph's object is framed as its user frames it, and nothing says where it ends.
         let strength = strength * if subject.plain { 1.0 } else { tune("photopose", 0.75) };
-        let (size, rotation, position) = (strength * ranges.size, strength * ranges.rotation, strength * ranges.position);
+        let (size, rotation, position) =
+            (strength * ranges.size, strength * ranges.rotation, strength * ranges.position);
         let fills = (frame[0] / radii[0]).min(frame[1] / radii[1]);
         let greatest = if subject.plain { ZOOMS[1].min(fills.max(1.08)) } else { 1.25 };
         let zoom = random.log_uniform(ZOOMS[0], greatest).powf(size);
         let widen = (size * random.uniform(-0.25, tune("widen", 0.4))).exp();
         let zoom = [(zoom * widen).min(1.08 * frame[0] / radii[0]).max(zoom * widen.min(1.0)), zoom];
         let target = [0, 1].map(|axis| {
-            let room = if subject.plain { (frame[axis] - zoom[axis] * radii[axis]).max(0.0) + 0.06 * frame[axis] } else { f32::MAX };
+            let room = if subject.plain {
+                (frame[axis] - zoom[axis] * radii[axis]).max(0.0) + 0.06 * frame[axis]
+            } else {
+                f32::MAX
+            };
             centre[axis] + position * random.within((2.0 * SHIFT * frame[axis] / zoom[axis].min(1.0)).min(room))
         });
         Pose {
@@ -106,7 +137,11 @@ impl Studio {
             zoom: [if ranges.mirror && random.chance(0.5) { -zoom[0] } else { zoom[0] }, zoom[1]],
             shear: rotation * random.within(0.22),
             angle: if ranges.any_angle { random.within(PI) } else { rotation * random.within(TILT) },
-            bend: if random.chance(tune("bendp", 0.5)) { size.min(rotation).min(position) * self.unit() * tune("bend", 1.0) } else { 0.0 },
+            bend: if random.chance(tune("bendp", 0.5)) {
+                size.min(rotation).min(position) * self.unit() * tune("bend", 1.0)
+            } else {
+                0.0
+            },
         }
     }
 
@@ -115,9 +150,15 @@ impl Studio {
         let mut field = self.textures.field(self.size, random);
         if !subject.plain {
             let depth = random.uniform(0.0, tune("photobg", 0.6));
-            return planes.iter_mut().for_each(|plane| plane.combine(&field.values, |value, field| value + depth * field));
+            return planes
+                .iter_mut()
+                .for_each(|plane| plane.combine(&field.values, |value, field| value + depth * field));
         }
-        let grain = if busy && random.chance(tune("grain", 0.25)) { random.uniform(0.5, 2.0).min(1.0) } else { random.uniform(0.0, 0.3).powi(2) };
+        let grain = if busy && random.chance(tune("grain", 0.25)) {
+            random.uniform(0.5, 2.0).min(1.0)
+        } else {
+            random.uniform(0.0, 0.3).powi(2)
+        };
         field.combine(self.textures.uniform_noise(random), |field, noise| field + grain * (noise - field));
         // As shares of the way from the paper to the ink.
         let top = if busy { random.uniform(tune("top", 0.6), 1.15).min(1.0) } else { random.uniform(0.1, 0.7) };
@@ -134,7 +175,9 @@ impl Studio {
             }
             if blend > tune("mottle", 0.7) {
                 let depth = random.uniform(0.2, 1.0) * (1.0 - (top + bottom) / 2.0);
-                plane.combine(&self.textures.field(self.size, random).values, |ink, mottle| ink * (1.0 + depth * (0.5 - mottle)));
+                plane.combine(&self.textures.field(self.size, random).values, |ink, mottle| {
+                    ink * (1.0 + depth * (0.5 - mottle))
+                });
             }
             field.combine(&hidden.values, |field, hidden| field * (1.0 - hidden));
             return plane.combine(&field.values, |ink, field| ink + field);
@@ -168,7 +211,8 @@ impl Studio {
                         curve(&mut marks, [from, anywhere(random), to], thickness, 1.0);
                     } else {
                         let beyond = random.uniform(0.0, 1.5);
-                        let reach = |a: [f32; 2], b: [f32; 2]| [0, 1].map(|axis| a[axis] + beyond * (a[axis] - b[axis]));
+                        let reach =
+                            |a: [f32; 2], b: [f32; 2]| [0, 1].map(|axis| a[axis] + beyond * (a[axis] - b[axis]));
                         marks.stroke(reach(from, to), reach(to, from), thickness, 1.0);
                     }
                 }
@@ -187,9 +231,13 @@ impl Studio {
                     let (axis, far) = (edge % 2, edge >= 2);
                     let depth = random.uniform(0.02, 0.13) * extent[axis];
                     let thickness = if random.chance(0.5) { depth + 2.0 } else { random.uniform(0.8, 2.5) * unit };
-                    let (mut centre, mut radii) = (extent.map(|side| side * random.uniform(0.2, 0.8)), extent.map(|side| side * if whole { 1.0 } else { 0.25 }));
+                    let (mut centre, mut radii) = (
+                        extent.map(|side| side * random.uniform(0.2, 0.8)),
+                        extent.map(|side| side * if whole { 1.0 } else { 0.25 }),
+                    );
                     let inset = depth - thickness / 2.0 - 0.5;
-                    (centre[axis], radii[axis]) = (if far { extent[axis] - 1.0 - inset } else { inset }, thickness / 2.0);
+                    (centre[axis], radii[axis]) =
+                        (if far { extent[axis] - 1.0 - inset } else { inset }, thickness / 2.0);
                     marks.patch(centre, radii, tilt, 0.5, 1.0);
                 }
                 level *= if random.chance(0.7) { 1.0 } else { -random.uniform(0.3, 1.5) };
@@ -231,7 +279,15 @@ impl Studio {
             for plane in planes {
                 if specks {
                     let share = 0.1 * strength + 0.005;
-                    plane.combine(self.textures.uniform_noise(random), |value, draw| if draw < share { 0.0 } else if draw > 1.0 - share { 1.0 } else { value });
+                    plane.combine(self.textures.uniform_noise(random), |value, draw| {
+                        if draw < share {
+                            0.0
+                        } else if draw > 1.0 - share {
+                            1.0
+                        } else {
+                            value
+                        }
+                    });
                 } else {
                     plane.combine(self.textures.normal_noise(random), |value, noise| value + 0.33 * strength * noise);
                 }
@@ -241,7 +297,7 @@ impl Studio {
 }
 
 /// Makes strokes thicker or thinner, and their edges harder, which also undoes the softening of resampling.
-fn reweigh(ink: &mut Plane, strength: f32, random: &mut Random) {
+pub(crate) fn reweigh(ink: &mut Plane, strength: f32, random: &mut Random) {
     if strength > 0.0 && random.chance(tune("thick", 0.4)) {
         ink.thicken(strength * random.uniform(-0.7, tune("thickmax", 0.7)));
         let [low, high] = ink.range();

@@ -27,17 +27,24 @@ impl Subject {
         let (size, channels) = ([picture.width(), picture.height()], picture.channels());
         let (samples, paper) = (picture.to_floats(), border_median(picture));
         let plane = |channel: usize| {
-            let mut values = if channels == 1 { samples.clone() } else { samples[channel..].iter().step_by(3).copied().collect() };
+            let mut values =
+                if channels == 1 { samples.clone() } else { samples[channel..].iter().step_by(3).copied().collect() };
             values.iter_mut().for_each(|value| *value -= paper[channel]);
             Plane { width: size[0], height: size[1], values }
         };
         let mut ink: Vec<Plane> = (0..channels).map(plane).collect();
-        let sign = ink.iter().map(|plane| math::sum_pairs(&plane.values, &plane.values, |a, _| a * a.abs())).sum::<f32>().signum();
+        let sign = ink
+            .iter()
+            .map(|plane| math::sum_pairs(&plane.values, &plane.values, |a, _| a * a.abs()))
+            .sum::<f32>()
+            .signum();
         let contrast = sign * ink.iter().flat_map(Plane::range).fold(1e-3, |most, value| math::max(most, value.abs()));
         ink.iter_mut().for_each(|plane| plane.update(|value| value / contrast));
 
         let [width, height] = size;
-        let border = (0..width).flat_map(|x| [x, (height - 1) * width + x]).chain((0..height).flat_map(|y| [y * width, y * width + width - 1]));
+        let border = (0..width)
+            .flat_map(|x| [x, (height - 1) * width + x])
+            .chain((0..height).flat_map(|y| [y * width, y * width + width - 1]));
         let even = border.filter(|&pixel| ink.iter().all(|plane| plane.values[pixel].abs() < PLAIN_WITHIN)).count();
         Self { ink, paper, contrast, plain: even as f32 > PLAIN_SHARE * 2.0 * (width + height) as f32 }
     }
@@ -60,7 +67,10 @@ impl Subject {
         if low[0] == usize::MAX {
             return (first.centre(), first.size().map(|side| side as f32 / 2.0));
         }
-        ([0, 1].map(|axis| (low[axis] + high[axis]) as f32 / 2.0), [0, 1].map(|axis| (high[axis] - low[axis] + 1) as f32 / 2.0))
+        (
+            [0, 1].map(|axis| (low[axis] + high[axis]) as f32 / 2.0),
+            [0, 1].map(|axis| (high[axis] - low[axis] + 1) as f32 / 2.0),
+        )
     }
 }
 

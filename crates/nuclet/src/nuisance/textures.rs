@@ -32,7 +32,11 @@ impl Textures {
         };
         let (random, samples) = (&mut run.stream("noise", 0), NOISE_SAMPLES + size[0] * size[1]);
         let normal = (0..samples).map(|_| random.normal()).collect();
-        Self { bank: run.workers.map(TEXTURES, make), normal, uniform: (0..samples).map(|_| random.uniform(0.0, 1.0)).collect() }
+        Self {
+            bank: run.workers.map(TEXTURES, make),
+            normal,
+            uniform: (0..samples).map(|_| random.uniform(0.0, 1.0)).collect(),
+        }
     }
 
     /// A random field that runs from 0 to 1.
@@ -80,7 +84,8 @@ impl Textures {
 
 /// Octaves of interpolated noise, stretched along a random direction; a third are hard-edged.
 fn clouds(size: [usize; 2], random: &mut Random) -> Plane {
-    let (slope, squeeze) = (random.uniform(-0.2, 1.2), if random.chance(0.4) { random.log_uniform(0.15, 1.0) } else { 1.0 });
+    let (slope, squeeze) =
+        (random.uniform(-0.2, 1.2), if random.chance(0.4) { random.log_uniform(0.15, 1.0) } else { 1.0 });
     let (sine, cosine) = random.uniform(0.0, PI).sin_cos();
     let reach = (size[0] as f32).hypot(size[1] as f32);
     let [middle_x, middle_y] = size.map(|side| side as f32 / 2.0);
@@ -88,7 +93,9 @@ fn clouds(size: [usize; 2], random: &mut Random) -> Plane {
     for cell in [1.0_f32, 2.0, 4.0, 8.0, 16.0, 32.0] {
         let side = (reach / cell) as usize + 2;
         let noise = Plane::from_fn([side; 2], |_, _| random.within(1.0));
-        let along = |a: f32, b: f32| Plane::from_fn(size, |x, y| ((x - middle_x) * a + (y - middle_y) * b + reach / 2.0) / cell);
+        let along = |a: f32, b: f32| {
+            Plane::from_fn(size, |x, y| ((x - middle_x) * a + (y - middle_y) * b + reach / 2.0) / cell)
+        };
         let octave = noise.sample(&along(cosine * squeeze, sine * squeeze).values, &along(-sine, cosine).values, None);
         let weight = cell.powf(slope) * random.uniform(0.3, 1.0);
         sum.combine(&octave, |sum, octave| sum + weight * octave);
@@ -123,11 +130,17 @@ fn leaves(size: [usize; 2], random: &mut Random) -> Plane {
 fn grating(size: [usize; 2], random: &mut Random) -> Plane {
     let mut plane = clouds(size, random);
     plane.stretch();
-    let angle = if random.chance(0.5) { random.within(0.1) + PI / 2.0 * random.below(2) as f32 } else { random.uniform(0.0, PI) };
+    let angle = if random.chance(0.5) {
+        random.within(0.1) + PI / 2.0 * random.below(2) as f32
+    } else {
+        random.uniform(0.0, PI)
+    };
     for direction in 0..1 + random.below(2) {
         let (sine, cosine) = (angle + direction as f32 * PI / 2.0).sin_cos();
-        let (pace, sharpness, weight) = (TAU / random.log_uniform(2.5, 16.0), random.log_uniform(0.5, 8.0), random.log_uniform(0.5, 4.0));
-        let stripes = Plane::from_fn(size, |x, y| math::exp(sharpness * (((x * cosine + y * sine) * pace).cos() - 1.0)));
+        let (pace, sharpness, weight) =
+            (TAU / random.log_uniform(2.5, 16.0), random.log_uniform(0.5, 8.0), random.log_uniform(0.5, 4.0));
+        let stripes =
+            Plane::from_fn(size, |x, y| math::exp(sharpness * (((x * cosine + y * sine) * pace).cos() - 1.0)));
         plane.combine(&stripes.values, |value, stripe| value + weight * stripe);
     }
     plane

@@ -3,6 +3,7 @@
 use nuclet_kernels::vectorised;
 use rayon::prelude::*;
 
+use crate::data::Samples;
 use crate::network::Shape;
 use crate::run::Run;
 use crate::{Picture, PictureSource, Result};
@@ -57,6 +58,11 @@ impl Frames {
 
     pub fn bytes(&self, index: usize) -> &[u8] {
         &self.bytes[index * self.shape.size()..][..self.shape.size()]
+    }
+
+    pub fn picture(&self, index: usize) -> Picture<'_> {
+        let samples = Samples::Bytes(self.bytes(index).into());
+        Picture::new(self.shape.width, self.shape.height, self.shape.channels, samples).expect("frames are grey or RGB")
     }
 
     /// Fills `out` with one frame, from 0 to 1.

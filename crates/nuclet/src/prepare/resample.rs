@@ -74,19 +74,28 @@ pub fn resample(picture: &Picture, window: Window, [width, height]: [usize; 2], 
 
 /// For each channel, the median of the picture's outermost pixels: the best guide to a plain background's colour.
 pub fn border_median(picture: &Picture) -> [f32; 3] {
-    let (width, height, channels) = (picture.width(), picture.height(), picture.channels());
-    let sample = |index: usize| match picture.samples() {
-        Samples::Bytes(bytes) => f32::from(bytes[index]) / 255.0,
-        Samples::Floats(floats) => floats[index],
-    };
     let mut median = [0.0; 3];
-    for (channel, median) in median[..channels].iter_mut().enumerate() {
-        let across = (0..width).flat_map(|x| [x, (height - 1) * width + x]);
-        let down = (0..height).flat_map(|y| [y * width, y * width + width - 1]);
-        let mut border: Vec<f32> = across.chain(down).map(|pixel| sample(pixel * channels + channel)).collect();
-        *median = *border.select_nth_unstable_by(width + height, f32::total_cmp).1;
+    for (channel, median) in median[..picture.channels()].iter_mut().enumerate() {
+        *median = match picture.samples() {
+            Samples::Bytes(bytes) => f32::from(median_of_border(picture, &bytes[channel..])) / 255.0,
+            Samples::Floats(floats) => median_of_border(picture, &floats[channel..]),
+        };
     }
     median
+}
+
+/// The corners count twice, which makes the result the same after a quarter turn.
+fn median_of_border<T: Copy + PartialOrd>(picture: &Picture, samples: &[T]) -> T {
+    let (width, height, step) = (picture.width(), picture.height(), picture.channels());
+    let line = width * step;
+    let sides = [(0, step, width), ((height - 1) * line, step, width), (0, line, height), (line - step, line, height)];
+    let sides = sides.map(|(start, step, count)| (0..count).map(move |index| samples[start + index * step]));
+    let like_the_corner = sides.clone().map(|side| side.filter(|&sample| sample == samples[0]).count());
+    if like_the_corner.iter().sum::<usize>() > width + height {
+        return samples[0];
+    }
+    let mut border: Vec<T> = sides.into_iter().flatten().collect();
+    *border.select_nth_unstable_by(width + height, |a, b| a.partial_cmp(b).expect("samples are finite")).1
 }
 
 #[cfg(test)]

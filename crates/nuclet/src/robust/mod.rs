@@ -1,34 +1,171 @@
-//! The default picture model.
+//! The default picture model: product units before a nucleus, trained while all that is irrelevant is resampled.
+//!
+//! A picture becomes one or more candidates, and each candidate one view for each exact symmetry. The views' scores are
+//! averaged, and the candidates' probabilities mixed. The network has one output more than there are classes, for
+//! "none of them"; its probability is shared evenly among the classes, which lowers the confidence.
 
+mod collisions;
+pub(crate) mod finder;
+mod further;
+mod networks;
+pub(crate) mod object;
+mod object_training;
+pub(crate) mod scene;
+mod scene_training;
+mod symmetry;
+mod training;
+
+pub(crate) use further::train_further;
+pub use networks::{Design, local_network};
+use nuclet_kernels::{math, vectorised};
+use object::ObjectSight;
+use scene::SceneSight;
+pub use scene_training::SceneViews;
 use serde::{Deserialize, Serialize};
+pub(crate) use symmetry::Symmetry;
 
 use crate::model::{Fitted, Inspection, Reader};
+use crate::network::Network;
+use crate::options::Nuisance;
 use crate::run::Run;
 use crate::{Error, Labels, Options, Picture, PictureSource, Result};
+use training::Job;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RobustModel {}
-
-pub(crate) fn fit(
-    _: &dyn PictureSource,
-    _: &Labels,
-    _groups: Option<&Labels>,
-    _: &Options,
-    _: Run,
-) -> Result<Fitted<RobustModel>> {
-    Err(Error::Unsupported("not built yet".into()))
+pub struct RobustModel {
+    pub(crate) sight: Sight,
+    pub(crate) network: Network,
+    /// Scores are divided by it before the softmax.
+    pub(crate) temperature: f32,
+    memory: further::Memory,
 }
 
+/// How a picture becomes the network's inputs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Sight {
+    Scene(SceneSight),
+    Object(ObjectSight),
+}
+
+/// The network's inputs for some pictures.
+#[derive(Default)]
+struct Looks {
+    inputs: Vec<f32>,
+    /// For each candidate, its share in its picture's result.
+    shares: Vec<f32>,
+}
+
+pub(crate) fn fit(
+    pictures: &dyn PictureSource,
+    labels: &Labels,
+    groups: Option<&Labels>,
+    options: &Options,
+    run: Run,
+) -> Result<Fitted<RobustModel>> {
+    let (job, ignore) = (Job { pictures, labels, groups, options, run }, &options.ignore);
+    if ignore.names_pose() && !ignore.auto && !ignore.names(Nuisance::Background) {
+        object_training::fit(job)
+    } else {
+        scene_training::fit(job)
+    }
+}
+
+impl Sight {
+    fn look(&self, picture: &Picture, looks: &mut Looks) {
+        match self {
+            Self::Scene(sight) => sight.look(picture, looks),
+            Self::Object(sight) => sight.look(picture, looks),
+        }
+    }
+
+    pub(crate) fn symmetry(&self) -> Symmetry {
+        match self {
+            Self::Scene(sight) => sight.symmetry,
+            Self::Object(sight) => sight.symmetry,
+        }
+    }
+}
+
+impl RobustModel {
+    /// A row for each picture: a score for each class, and one for none of them.
+    fn scores(&self, pictures: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
+        let mut looks = Looks::default();
+        let mut ends = Vec::new();
+        for picture in pictures {
+            self.sight.look(&picture, &mut looks);
+            ends.push(looks.shares.len());
+        }
+        let (width, views) = (self.network.output().size(), self.sight.symmetry().views());
+        let mut candidates = self.network.run(&looks.inputs);
+        if views > 1 {
+            let mean = |rows: &[f32], column: usize| rows[column..].iter().step_by(width).sum::<f32>() / views as f32;
+            candidates = candidates.chunks_exact(views * width).flat_map(|rows| (0..width).map(move |column| mean(rows, column))).collect();
+        }
+        if ends.len() == looks.shares.len() {
+            return candidates;
+        }
+        let mut scores = Vec::with_capacity(ends.len() * width);
+        for (start, end) in std::iter::once(0).chain(ends.clone()).zip(ends) {
+            scores.extend(mix(&mut candidates[start * width..end * width], &looks.shares[start..end]));
+        }
+        scores
+    }
+}
+
+/// The logarithm of the mean of the candidates' probabilities. A candidate that shows nothing known adds only to "none".
+fn mix(candidates: &mut [f32], shares: &[f32]) -> Vec<f32> {
+    if shares.len() == 1 {
+        return candidates.to_vec();
+    }
+    let mut mixture = vec![0.0; candidates.len() / shares.len()];
+    for (row, &share) in candidates.chunks_exact_mut(mixture.len()).zip(shares) {
+        math::softmax(row);
+        math::add_scaled(&mut mixture, share, row);
+    }
+    mixture.into_iter().map(f32::ln).collect()
+}
+
+/// From rows of `width` scores to rows of one probability fewer.
+fn probabilities(mut scores: Vec<f32>, width: usize, temperature: f32) -> Vec<f32> {
+    let mut probabilities = Vec::with_capacity(scores.len());
+    vectorised!(for row in scores.chunks_exact_mut(width) {
+        row.iter_mut().for_each(|score| *score /= temperature);
+        // Without "none", so that the classes keep their order however foreign the picture is.
+        let (classes, none) = row.split_at_mut(width - 1);
+        let best = math::argmax(classes);
+        let lead = classes[best] - none[0];
+        math::softmax(classes);
+        let known = math::max(classes[best].recip() / (classes[best].recip() + math::exp(-lead)), LEAST_KNOWN);
+        probabilities.extend(classes.iter().map(|share| known * share + (1.0 - known) / (width - 1) as f32));
+    });
+    probabilities
+}
+
+/// The least weight of the classes' own probabilities, so that rounding cannot erase the best guess.
+pub(crate) const LEAST_KNOWN: f32 = 1e-3;
+
 impl Reader for RobustModel {
-    fn read(&self, _: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
-        Vec::new()
+    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
+        probabilities(self.scores(pictures), self.network.output().size(), self.temperature)
     }
 
     fn inspect(&self, picture: &Picture) -> Inspection {
-        Inspection { seen: picture.clone().into_owned(), influence: None }
+        let class = math::argmax(&self.read(&mut std::iter::once(picture.view())));
+        match &self.sight {
+            Sight::Scene(sight) => sight.inspect(picture, &self.network, class),
+            Sight::Object(sight) => sight.inspect(picture, &self.network, class),
+        }
     }
 
-    fn check(&self, _classes: usize) -> Result<()> {
-        Ok(())
+    fn check(&self, classes: usize) -> Result<()> {
+        let inputs = match &self.sight {
+            Sight::Scene(sight) => sight.check()?,
+            Sight::Object(sight) => sight.check()?,
+        };
+        if !(0.01..=100.0).contains(&self.temperature) {
+            return Err(Error::Data("its temperature is out of range".into()));
+        }
+        self.network.check(inputs, classes + 1)?;
+        self.memory.check(&self.network)
     }
 }

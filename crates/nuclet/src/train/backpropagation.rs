@@ -24,6 +24,12 @@ pub trait Examples: Sync {
     }
 }
 
+impl<E: Examples + ?Sized> Examples for &E {
+    fn draw(&self, example: usize, random: &mut Random, input: &mut [f32], target: &mut [f32]) {
+        (**self).draw(example, random, input, target);
+    }
+}
+
 /// Rows of floats, each with a class.
 #[derive(Clone, Copy)]
 pub struct LabelledRows<'a> {

@@ -44,7 +44,8 @@ pub fn hold_out(
         notes.push(format!("Duplicates with conflicting labels: {}.", twins.conflicts.len()));
     }
     if share > 0.0 && twins.duplicates > 0 {
-        notes.push(format!("Near-duplicates, kept on their twin's side of the validation split: {}.", twins.duplicates));
+        notes
+            .push(format!("Near-duplicates, kept on their twin's side of the validation split: {}.", twins.duplicates));
     }
     let held = labels.select(&split.validation).counts();
     let unseen: Vec<&str> = labels.names().iter().zip(held).filter(|pair| pair.1 == 0).map(|pair| &**pair.0).collect();

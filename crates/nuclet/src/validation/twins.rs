@@ -35,7 +35,8 @@ pub(super) fn find(frames: &Frames, classes: &[u32], named_groups: Option<&[u32]
         if classes[a] == classes[b] {
             first == second || correlation(first, second) > TWIN_CORRELATION
         } else {
-            first.iter().zip(second).all(|(a, b)| a.abs_diff(*b) <= SAME_WITHIN) && correlation(first, second) > TWIN_CORRELATION
+            first.iter().zip(second).all(|(a, b)| a.abs_diff(*b) <= SAME_WITHIN)
+                && correlation(first, second) > TWIN_CORRELATION
         }
     };
     let pairs = run.workers.map(SORTINGS, |sorting| {

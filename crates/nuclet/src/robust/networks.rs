@@ -1,0 +1,79 @@
+//! The networks of the default model.
+
+use crate::Result;
+use crate::network::{Local, Network, Nucleus, Polar, Shape, Stage};
+use crate::nuisance::tune;
+use crate::prepare::harmonics::{HARMONICS, RINGS};
+use crate::random::Random;
+
+/// The choices that the ablation varies.
+#[derive(Clone, Copy, Debug)]
+pub struct Design {
+    /// Whether the first stage's units are products, or first-order.
+    pub products: bool,
+    /// How many tiers the nucleus's neurons form; with one, none hears another.
+    pub tiers: usize,
+}
+
+impl Default for Design {
+    fn default() -> Self {
+        Self { products: tune("products", 1.0) > 0.0, tiers: tune("tiers", 2.0) as usize }
+    }
+}
+
+fn products(units: usize) -> [Stage; 3] {
+    let local = Local { filters: 2 * units, size: 4, stride: 2, padding: 1, rectify: false };
+    [Stage::Local(local), Stage::Norm { rectify: false }, Stage::Product]
+}
+
+/// Each pair is the filters and the stride of a 3x3 stage.
+fn first_order(stages: &[(usize, usize)]) -> impl Iterator<Item = Stage> {
+    let local = |filters, stride| Stage::Local(Local { filters, size: 3, stride, padding: 1, rectify: false });
+    stages.iter().flat_map(move |&(filters, stride)| [local(filters, stride), Stage::Norm { rectify: true }])
+}
+
+fn with_nucleus(input: Shape, mut stages: Vec<Stage>, [neurons, tiers, outputs]: [usize; 3], random: &mut Random) -> Result<Network> {
+    let features = Network::new(input, stages.clone(), &mut random.clone())?.output().size();
+    stages.push(Stage::Nucleus(Nucleus::tiered([features, neurons, outputs], neurons / tiers)));
+    Network::new(input, stages, random)
+}
+
+/// The default network over a frame, before training.
+pub fn local_network(frame: Shape, outputs: usize, design: Design, random: &mut Random) -> Result<Network> {
+    let (units, body): (usize, &[(usize, usize)]) = match tune("arch", 0.0) as usize {
+        0 => (16, &[(32, 1), (48, 2), (64, 2)]),
+        1 => (24, &[(48, 2), (48, 1), (64, 2)]),
+        2 => (16, &[(24, 1), (40, 2), (40, 1), (64, 2)]),
+        3 => (32, &[(48, 2), (64, 2), (64, 1)]),
+        4 => (16, &[(24, 1), (48, 2), (64, 2), (48, 1)]),
+        5 => (16, &[(32, 2), (32, 1), (64, 2)]),
+        _ => (16, &[(32, 2), (48, 1), (64, 2), (64, 1)]),
+    };
+    let mut stages = products(units).to_vec();
+    if !design.products {
+        let local = Local { filters: units, size: 4, stride: 2, padding: 1, rectify: false };
+        stages = vec![Stage::Local(local), Stage::Norm { rectify: true }];
+    }
+    stages.extend(first_order(body));
+    let neurons = if outputs > 64 { 256 } else { 128 };
+    with_nucleus(frame, stages, [neurons, design.tiers, outputs], random)
+}
+
+/// A network small enough to learn two classes in a fraction of a second.
+pub(super) fn probe_network(frame: Shape, random: &mut Random) -> Result<Network> {
+    with_nucleus(frame, products(8).into_iter().chain(first_order(&[(16, 2), (16, 2)])).collect(), [32, 1, 3], random)
+}
+
+/// Rotation-invariant products of an object's harmonics, before a nucleus.
+pub(super) fn polar_network(inputs: usize, outputs: usize, random: &mut Random) -> Result<Network> {
+    let polar = Polar { harmonics: HARMONICS, rings: RINGS, filters: tune("filters", 8.0) as usize };
+    let neurons = if outputs > 64 { 256 } else { tune("neurons", 144.0) as usize };
+    with_nucleus(Shape::flat(inputs), vec![Stage::Polar(polar), Stage::Norm { rectify: false }], [neurons, tune("ptiers", 3.0) as usize, outputs], random)
+}
+
+/// Local stages alone, so that they run over a picture of any size. Each cell sees 40x40 pixels, and cells are 8 apart.
+pub(super) fn finder_network(scene: Shape, outputs: usize, random: &mut Random) -> Result<Network> {
+    let last = Stage::Local(Local { filters: outputs, size: 1, stride: 1, padding: 0, rectify: false });
+    let stages = products(16).into_iter().chain(first_order(&[(24, 2), (24, 1), (48, 2), (32, 1)])).chain([last]);
+    Network::new(scene, stages.collect(), random)
+}

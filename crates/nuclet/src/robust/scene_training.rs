@@ -1,0 +1,148 @@
+//! Training a model that sees pictures with their backgrounds.
+
+use super::collisions::{self, Treatment};
+use super::finder::{self, Finder};
+use super::scene::{SceneSight, normalise};
+use super::training::{Job, aim, foreign_turn, learn, schedule};
+use super::{Design, RobustModel, Sight, Symmetry, local_network};
+use crate::model::Fitted;
+use crate::network::Shape;
+use crate::nuisance::{Ranges, Studio, Subject, tune};
+use crate::options::Nuisance;
+use crate::prepare::{Frames, Framing, Grey, Object, Survey, Window};
+use crate::random::Random;
+use crate::train::Examples;
+use crate::validation::hold_out;
+use crate::{Picture, Result};
+
+/// Frames are at least as large as MNIST's digits; above the upper bound, time buys little accuracy.
+const AREAS: std::ops::RangeInclusive<usize> = 24 * 24..=32 * 32;
+/// The share of the training that is done before looking for classes that collide.
+const TRIAL: f32 = 0.08;
+
+/// Random views of training frames, as a network's inputs. The last output is "none of them".
+#[derive(Clone, Copy)]
+pub struct SceneViews<'a> {
+    pub frames: &'a Frames,
+    pub classes: &'a [u32],
+    pub studio: &'a Studio,
+    pub ranges: Ranges,
+    /// Whether colour frames stay in colour.
+    pub colour: bool,
+    /// Whether some examples are replaced by foreign pictures.
+    pub foreign: bool,
+}
+
+impl SceneViews<'_> {
+    pub fn input(&self) -> Shape {
+        Shape { channels: if self.colour { self.frames.shape().channels } else { 1 }, ..self.frames.shape() }
+    }
+
+    pub(super) fn subject(&self, example: usize) -> Subject {
+        let (picture, input) = (self.frames.picture(example), self.input());
+        if picture.channels() == input.channels {
+            return Subject::new(&picture);
+        }
+        let mut grey = vec![0.0; input.size()];
+        Grey::Contrast.apply(&picture.to_floats(), &mut grey);
+        Subject::new(&Picture::new(input.width, input.height, 1, grey).expect("a frame in grey"))
+    }
+}
+
+impl Examples for SceneViews<'_> {
+    fn draw(&self, example: usize, random: &mut Random, input: &mut [f32], target: &mut [f32]) {
+        if self.foreign && foreign_turn(random) {
+            let ranges = Ranges { polarity: true, ..self.ranges };
+            self.studio.view(&self.studio.foreign(self.input().channels, random), &ranges, random, input);
+            aim(target, None);
+        } else {
+            self.studio.view(&self.subject(example), &self.ranges, random, input);
+            aim(target, Some(self.classes[example]));
+        }
+        normalise(input, &self.ranges);
+    }
+}
+
+pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
+    let Job { pictures, labels, options, run, .. } = job;
+    let ignore = &options.ignore;
+    let survey = Survey::of(pictures, run)?;
+    let mut treatment = Treatment::asked(ignore);
+    let mut notes = Vec::new();
+
+    let roams = ignore.names(Nuisance::Position) || ignore.names(Nuisance::Size);
+    let finds = roams && survey.plain > 0.5;
+    if roams && !finds {
+        treatment.widen(ignore);
+        notes.push("The training backgrounds are not plain, so the object cannot be cut out: position and size are ignored only within about a third of the frame.".into());
+    }
+    let mut size = survey.frame(*AREAS.start()..=tune("area", *AREAS.end() as f32) as usize, 8);
+    if finds || treatment.ranges.any_angle {
+        size = [((size[0] * size[1]).isqrt()).max(28).next_multiple_of(2); 2];
+    }
+    let mut framing = Framing { grey: Grey::Contrast, ..Framing::new(&survey, size, true) };
+    if treatment.ranges.any_angle {
+        framing.stretch = false;
+    }
+    let fixed_radius = (finds && !ignore.names(Nuisance::Size)).then_some(survey.radius);
+    let frame = |_, picture: &Picture, out: &mut [f32]| framing.crop(picture, training_window(&framing, finds, fixed_radius, picture), out);
+    let frames = Frames::read(pictures, framing.frame, frame, run)?;
+    let mut held_out = hold_out(&frames, labels, job.groups, pictures, options, run);
+    if finds {
+        treatment.after_finding(ignore);
+    }
+
+    let studio = Studio::new(size, run);
+    let views = |treatment: &Treatment| treatment.views(&frames, labels.indices(), &studio);
+    let outputs = labels.names().len() + 1;
+    let fresh = |treatment: &Treatment| local_network(views(treatment).input(), outputs, Design::default(), &mut run.stream("weights", 0));
+    let mut network = fresh(&treatment)?;
+    let mut visits = budget(job, &survey, &treatment, network.work());
+    let training = job.balanced(&held_out.split.training);
+    if ignore.auto {
+        let trial = ((TRIAL * visits as f32) as usize).max(6000).min(options.epochs.map_or(usize::MAX, |epochs| epochs.saturating_mul(training.len())));
+        let tried = learn(&mut network, &views(&treatment), &training, &schedule(trial), "trying to ignore everything", run)?;
+        let settled = collisions::settle(job, &tried, views(&treatment), treatment, &mut notes)?;
+        if settled != treatment || options.epochs.is_some() {
+            treatment = settled;
+            network = fresh(&treatment)?;
+        } else {
+            visits -= trial;
+        }
+    }
+
+    let views = views(&treatment);
+    framing.frame = views.input();
+    let finder = finds.then(|| Finder::train(views, &training, fixed_radius, options.epochs.map_or(visits, |epochs| epochs.saturating_mul(training.len())), run)).transpose()?;
+    let symmetry = Symmetry { turns: treatment.ranges.any_angle, mirror: treatment.ranges.mirror };
+    let sight = SceneSight { framing, ranges: treatment.ranges, symmetry, finder };
+    let chosen = format!("Pictures are framed at {}x{} in {}.", size[0], size[1], if framing.frame.channels == 3 { "colour" } else { "grey" });
+    held_out.notes.splice(0..0, [chosen, treatment.describe(ignore)].into_iter().chain(notes));
+    let examples = held_out.split.validation.clone();
+    let mut fitted = job.complete(Sight::Scene(sight), network, &views, held_out, visits)?;
+    if symmetry.views() > 1 || finds {
+        let clean = SceneViews { ranges: Ranges { background: false, ..views.ranges }, foreign: false, ..views };
+        fitted.notes.extend(collisions::name_pairs(job, &fitted.model.network, &clean, &examples)?);
+    }
+    Ok(Fitted { ignored: treatment.ignored(ignore), ..fitted })
+}
+
+/// The part of a training picture that is learned: all of it, or the window that a perfect finder would give.
+pub(super) fn training_window(framing: &Framing, finds: bool, fixed_radius: Option<f32>, picture: &Picture) -> Window {
+    if !finds {
+        return framing.window([picture.width(), picture.height()]);
+    }
+    let object = Object::find(picture);
+    finder::window(object.centre(), fixed_radius.unwrap_or(object.radius()))
+}
+
+/// How many views to learn from. Clean pictures need the most, since everything else must be learned from nuisances.
+fn budget(job: Job, survey: &Survey, treatment: &Treatment, work: usize) -> usize {
+    /// Multiply-adds of the forward passes: about 100 seconds of training on two cores.
+    const MOST_WORK: f32 = 1.9e12;
+    let (examples, classes) = (job.labels.len() as f32, job.labels.names().len() as f32);
+    let clean = if treatment.ranges.background { survey.plain } else { 0.0 };
+    let visits = (clean * 26_000.0 * examples.cbrt() + (1.0 - clean) * 2200.0 * examples.sqrt()) * (classes / 10.0).powf(0.25);
+    let turning = if treatment.ranges.any_angle { 1.6 } else { 1.0 };
+    (tune("visits", (turning * visits.min(MOST_WORK / work as f32)).max(20_000.0).max(3.0 * examples))) as usize
+}

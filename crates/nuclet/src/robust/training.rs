@@ -1,0 +1,133 @@
+//! What every variant of the default model shares in training: the budget, the schedule, validation and calibration.
+
+use nuclet_kernels::math;
+
+use super::further::Memory;
+use super::{RobustModel, Sight, probabilities};
+use crate::data::{Selection, Split};
+use crate::model::{Fitted, Validation};
+use crate::network::Network;
+use crate::nuisance::tune;
+use crate::random::{Draw, Random};
+use crate::run::Run;
+use crate::train::{Backpropagation, Examples, Loss, Schedule, fit};
+use crate::validation::{Calibration, HeldOut};
+use crate::{Labels, Options, PictureSource, Result};
+
+/// The share of each target that is spread over all the outputs.
+const SMOOTHING: f32 = 0.04;
+/// With fewer examples than this the validation examples are too precious to leave out, so training ends on them too.
+const FEW: usize = 10_000;
+/// The share of training that comes after validation, in that case.
+const ENCORE: f32 = 0.25;
+
+/// What the user asked for.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub pictures: &'a dyn PictureSource,
+    pub labels: &'a Labels,
+    pub groups: Option<&'a Labels>,
+    pub options: &'a Options,
+    pub run: Run<'a>,
+}
+
+/// Whether to show a foreign picture in place of an example.
+pub(super) fn foreign_turn(random: &mut Random) -> bool {
+    random.chance(tune("foreign", 0.06))
+}
+
+/// Sets a smoothed target. No class means the last output, "none of them".
+pub(super) fn aim(target: &mut [f32], class: Option<u32>) {
+    target.fill(SMOOTHING / target.len() as f32);
+    target[class.map_or(target.len() - 1, |class| class as usize)] += 1.0 - SMOOTHING;
+}
+
+/// Small sets get smaller batches, and so more steps.
+pub(super) fn schedule(visits: usize) -> Schedule {
+    Schedule {
+        batch: if visits < tune("smallbatch", 150_000.0) as usize { 64 } else { 128 },
+        warm_up: 0.06,
+        weight_decay: tune("wd", 0.05),
+        orthogonal: tune("muon", 1.0) > 0.0,
+        ..Schedule::adam(visits, tune("lr", 0.008))
+    }
+}
+
+/// The inputs of `count` random views, in batches the size of training's chunks.
+pub(super) fn sample<'a>(views: &'a dyn Examples, examples: &'a [usize], network: &'a Network, count: usize, run: Run) -> impl Iterator<Item = Vec<f32>> + 'a {
+    const CHUNK: usize = 32;
+    let mut random = run.stream("sample", 0);
+    (0..count.div_ceil(CHUNK)).map(move |_| {
+        let mut inputs = vec![0.0; CHUNK * network.input().size()];
+        for input in inputs.chunks_exact_mut(network.input().size()) {
+            views.draw(examples[random.below(examples.len())], &mut random, input, &mut vec![0.0; network.output().size()]);
+        }
+        inputs
+    })
+}
+
+/// Trains `network` in place, and returns it folded for prediction.
+pub(super) fn learn(network: &mut Network, views: &dyn Examples, examples: &[usize], schedule: &Schedule, phase: &str, run: Run) -> Result<Network> {
+    fit(network, &Backpropagation { examples: views, loss: Loss::CrossEntropy }, examples, schedule, phase, run)?;
+    Ok(network.folded(sample(views, examples, network, (schedule.visits / 50).clamp(256, 2048), run)))
+}
+
+impl Job<'_> {
+    /// The examples, with those of rare classes repeated until each class has the geometric mean of its own count and
+    /// the largest. An exact number of epochs repeats none.
+    pub fn balanced(&self, examples: &[usize]) -> Vec<usize> {
+        let counts = self.labels.select(examples).counts();
+        let most = counts.iter().copied().max().unwrap_or(0) as f32;
+        let repeats = |example: usize| (most / counts[self.labels.indices()[example] as usize] as f32).sqrt() as usize;
+        examples.iter().flat_map(|&example| std::iter::repeat_n(example, if self.options.epochs.is_some() { 1 } else { repeats(example) })).collect()
+    }
+
+    /// Trains for `visits` unless the epochs are given, validates, and calibrates.
+    pub fn complete(&self, sight: Sight, mut network: Network, views: &dyn Examples, held_out: HeldOut, visits: usize) -> Result<Fitted<RobustModel>> {
+        let HeldOut { split: Split { training, validation }, mut notes } = held_out;
+        let everything: Vec<usize> = (0..self.labels.len()).collect();
+        let encore = if validation.is_empty() || everything.len() >= FEW { 0.0 } else { ENCORE };
+        let [before, after] = match self.options.epochs {
+            Some(epochs) => {
+                let last = (epochs as f32 * encore) as usize;
+                [(epochs - last).saturating_mul(training.len()), last.saturating_mul(everything.len())]
+            }
+            None => [1.0 - encore, encore].map(|share| (share * visits as f32) as usize),
+        };
+        let folded = learn(&mut network, views, &self.balanced(&training), &schedule(before), "training", self.run)?;
+        let mut model = RobustModel { sight, network: folded, temperature: 1.0, memory: Memory::default() };
+        let (validated, threshold) = self.calibrate(&mut model, &validation)?;
+        if after > 0 {
+            let first = schedule(before);
+            let schedule = Schedule { visits: after, rate: 0.5 * first.rate, ..first };
+            model.network = learn(&mut network, views, &self.balanced(&everything), &schedule, "training on every example", self.run)?;
+            notes.push("After validation, training went on with the validation examples too.".into());
+        }
+        model.memory = Memory::of(&model.network, views, self.labels, self.run);
+        Ok(Fitted { model, validation: validated, threshold, ignored: Vec::new(), notes })
+    }
+
+    /// Sets the model's temperature, and returns its accuracy and a threshold.
+    fn calibrate(&self, model: &mut RobustModel, validation: &[usize]) -> Result<(Option<Validation>, Option<f32>)> {
+        const CHUNK: usize = 24;
+        if validation.is_empty() {
+            return Ok((None, None));
+        }
+        let held = Selection { pictures: self.pictures, indices: validation };
+        let score = |chunk: usize| {
+            self.run.advance("validating", chunk * CHUNK, validation.len())?;
+            let mut failure = None;
+            let indices = chunk * CHUNK..validation.len().min((chunk + 1) * CHUNK);
+            let scores = model.scores(&mut indices.filter_map(|index| held.get(index).map_err(|error| failure = Some(error)).ok()));
+            failure.map_or(Ok(scores), Err)
+        };
+        let scores = self.run.workers.map(validation.len().div_ceil(CHUNK), score).into_iter().collect::<Result<Vec<_>>>()?.concat();
+        let (truth, width) = (self.labels.select(validation), model.network.output().size());
+        model.temperature = Calibration::temperature(&scores, width, truth.indices());
+        let probabilities = probabilities(scores, width, model.temperature);
+        let rows = || probabilities.chunks_exact(width - 1);
+        let right = rows().zip(truth.indices()).filter(|&(row, &class)| math::argmax(row) == class as usize).count();
+        let threshold = Calibration::threshold(rows().map(|row| row[math::argmax(row)]).collect());
+        Ok((Some(Validation { examples: validation.len(), score: right as f64 / validation.len() as f64 }), Some(threshold)))
+    }
+}
