@@ -67,12 +67,18 @@ impl Model {
     /// rest. Their labels must be among the model's. Of `options`, the epochs, threshold, seed and threads count.
     pub fn train_further(&self, data: Dataset, options: &Options, progress: &dyn Progress) -> Result<Self> {
         options.check()?;
-        let (Body::Robust(model), Inputs::Pictures(pictures), Target::Classes(labels)) = (&self.body, data.inputs, data.target) else {
-            return Err(Error::Unsupported("only the default picture model can be trained further, on labelled pictures".into()));
+        let (Body::Robust(model), Inputs::Pictures(pictures), Target::Classes(labels)) =
+            (&self.body, data.inputs, data.target)
+        else {
+            return Err(Error::Unsupported(
+                "only the default picture model can be trained further, on labelled pictures".into(),
+            ));
         };
         check_counts(data)?;
         let class_of = |name: &String| {
-            let unknown = || Error::Data(format!("the model has no class '{name}': to add a class, train afresh on every picture"));
+            let unknown = || {
+                Error::Data(format!("the model has no class '{name}': to add a class, train afresh on every picture"))
+            };
             self.labels.iter().position(|label| label == name).ok_or_else(unknown)
         };
         let known = labels.names().iter().map(class_of).collect::<Result<Vec<usize>>>()?;
@@ -84,7 +90,13 @@ impl Model {
         summary.examples += classes.len();
         classes.iter().for_each(|&class| summary.class_counts[class as usize] += 1);
         summary.notes.push(format!("Trained further on {} pictures, after it was validated.", classes.len()));
-        Ok(Self { kind: self.kind, labels: self.labels.clone(), threshold: options.threshold.unwrap_or(self.threshold), summary, body })
+        Ok(Self {
+            kind: self.kind,
+            labels: self.labels.clone(),
+            threshold: options.threshold.unwrap_or(self.threshold),
+            summary,
+            body,
+        })
     }
 }
 
@@ -93,7 +105,9 @@ fn check_counts(data: Dataset) -> Result<()> {
     Err(Error::Data(match data.groups {
         _ if examples == 0 => "there are no examples to train on".into(),
         _ if labelled != examples => format!("there are {examples} examples but {labelled} labels"),
-        Some(groups) if groups.len() != examples => format!("there are {examples} examples but {} groups", groups.len()),
+        Some(groups) if groups.len() != examples => {
+            format!("there are {examples} examples but {} groups", groups.len())
+        }
         _ => return Ok(()),
     }))
 }

@@ -32,7 +32,7 @@ impl Framing {
             frame: Shape { height, width, channels: if keep_colour && survey.colour { 3 } else { 1 } },
             grey: Grey::Brightness,
             source: survey.shape(),
-stretch: true,
+            stretch: true,
         }
     }
 

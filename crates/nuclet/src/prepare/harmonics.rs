@@ -50,7 +50,8 @@ pub fn harmonics(square: &[f32], out: &mut [f32]) {
         wrapped[1..=ANGLES].copy_from_slice(middle);
         wrapped[ANGLES + 1] = middle[0];
         let per_arc = ANGLES as f32 / (TAU * (circle as f32 + 0.5));
-        let [ink, along, across] = rings.get_disjoint_mut([0, 1, 2].map(|kind| kind * CIRCLES / 2 + circle / 2)).expect("three rows");
+        let [ink, along, across] =
+            rings.get_disjoint_mut([0, 1, 2].map(|kind| kind * CIRCLES / 2 + circle / 2)).expect("three rows");
         for angle in 0..ANGLES {
             let (radial, tangential) = (outer[angle] - inner[angle], (wrapped[angle + 2] - wrapped[angle]) * per_arc);
             let inverse = (radial * radial + tangential * tangential + FLATNESS).sqrt().recip();

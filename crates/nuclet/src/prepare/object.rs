@@ -33,7 +33,10 @@ impl Object {
             let [width, height] = size.map(|side| ((side as f32 / scale) as usize).clamp(1, LARGEST_SIDE));
             let mut small = vec![0.0; width * height * channels];
             resample(picture, Window::whole(picture), [width, height], &mut small);
-            return Self { scale, ..Self::find(&Picture::new(width, height, channels, small).expect("a shrunk picture")) };
+            return Self {
+                scale,
+                ..Self::find(&Picture::new(width, height, channels, small).expect("a shrunk picture"))
+            };
         }
         let paper = border_median(picture);
         let mut samples = vec![0.0; size[0] * size[1] * channels];
@@ -46,7 +49,9 @@ impl Object {
         let difference = |pixel: &[f32; 3]| (0..3).map(|c| (pixel[c] - paper[c]).abs()).fold(0.0, math::max);
         let mut object = Self::of_ink(pixels.iter().map(difference).collect(), size);
         let mass = math::sum(&object.ink) + f32::MIN_POSITIVE;
-        let mean = |c: usize| pixels.iter().zip(&object.ink).map(|(pixel, ink)| f64::from(ink * (pixel[c] - pixel[1]))).sum::<f64>();
+        let mean = |c: usize| {
+            pixels.iter().zip(&object.ink).map(|(pixel, ink)| f64::from(ink * (pixel[c] - pixel[1]))).sum::<f64>()
+        };
         object.tint = [0, 2].map(|c| mean(c) as f32 / mass);
         object
     }
@@ -57,7 +62,8 @@ impl Object {
         let (columns, rows) = sums.split_at_mut(width);
         vectorised!({
             // Non-negative floats are ordered as their bits, and a maximum of integers vectorises.
-            let most = f32::from_bits(ink.iter().fold(f32::MIN_POSITIVE.to_bits(), |most, ink| most.max(ink.to_bits())));
+            let most =
+                f32::from_bits(ink.iter().fold(f32::MIN_POSITIVE.to_bits(), |most, ink| most.max(ink.to_bits())));
             let gain = 1.0 / (most * (1.0 - NOISE_FLOOR));
             ink.iter_mut().for_each(|ink| *ink = math::max(*ink - NOISE_FLOOR * most, 0.0) * gain);
         });
@@ -114,7 +120,8 @@ impl Object {
 fn mean_and_variance(masses: &[f32]) -> (f32, f32) {
     let middle = masses.len() as f64 / 2.0;
     let terms = masses.iter().zip(0_i32..).map(|(&mass, index)| (f64::from(mass), f64::from(index) + 0.5 - middle));
-    let [total, first, second] = terms.fold([1e-30, 0.0, 0.0], |[a, b, c], (mass, at)| [a + mass, b + mass * at, c + mass * at * at]);
+    let [total, first, second] =
+        terms.fold([1e-30, 0.0, 0.0], |[a, b, c], (mass, at)| [a + mass, b + mass * at, c + mass * at * at]);
     ((middle + first / total) as f32, (second / total - (first / total).powi(2)).max(0.0) as f32)
 }
 
@@ -127,7 +134,10 @@ mod tests {
         let inside = |at: f32| (corner..corner + side).contains(&at);
         let plane = Plane::from_fn([canvas; 2], |x, y| if inside(x) && inside(y) { ink } else { paper });
         let object = Object::find(&Picture::new(canvas, canvas, 1, plane.values).unwrap());
-        assert!((object.centre()[0] - corner - side / 2.0).abs() < 1.0 && (object.radius() * 6_f32.sqrt() / side - 1.0).abs() < 0.01);
+        assert!(
+            (object.centre()[0] - corner - side / 2.0).abs() < 1.0
+                && (object.radius() * 6_f32.sqrt() / side - 1.0).abs() < 0.01
+        );
         let mut out = vec![0.0; 100];
         object.cut_out(10, 2.0, &mut out);
         out
@@ -137,7 +147,9 @@ mod tests {
     fn the_cut_out_forgets_position_size_polarity_and_contrast() {
         let plain = cut_out_of_a_square(40, 5.0, 20.0, [0.0, 1.0]);
         assert!((plain.iter().sum::<f32>() - 37.5).abs() < 0.01);
-        for other in [cut_out_of_a_square(100, 0.0, 70.0, [0.8, 0.6]), cut_out_of_a_square(1500, 700.0, 600.0, [1.0, 0.0])] {
+        for other in
+            [cut_out_of_a_square(100, 0.0, 70.0, [0.8, 0.6]), cut_out_of_a_square(1500, 700.0, 600.0, [1.0, 0.0])]
+        {
             assert!(plain.iter().zip(other).all(|(a, b)| (a - b).abs() < 0.03));
         }
     }

@@ -56,7 +56,12 @@ impl Survey {
         resample(picture, Window::whole(picture), [width, height], &mut values);
         let colour = channels == 3 && !is_grey(values.as_chunks().0);
         let thumbnail = Picture::new(width, height, channels, values)?;
-        Ok(Self { size, colour, plain: Subject::new(&thumbnail).plain.into(), radius: scale * Object::find(&thumbnail).radius() })
+        Ok(Self {
+            size,
+            colour,
+            plain: Subject::new(&thumbnail).plain.into(),
+            radius: scale * Object::find(&thumbnail).radius(),
+        })
     }
 
     /// The median size, in colour if any picture has it.

@@ -39,7 +39,10 @@ pub(super) struct Treatment {
 
 impl Treatment {
     pub fn asked(ignore: &Ignore) -> Self {
-        let mut treatment = Self { ranges: Ranges { any_angle: ignore.names(Rotation), mirror: ignore.names(Mirror), ..Ranges::default() }, ignores_colour: false };
+        let mut treatment = Self {
+            ranges: Ranges { any_angle: ignore.names(Rotation), mirror: ignore.names(Mirror), ..Ranges::default() },
+            ignores_colour: false,
+        };
         for nuisance in BLAMED_FIRST.into_iter().chain([Background]) {
             treatment = treatment.with(nuisance, f32::from(ignore.auto || ignore.names(nuisance)));
         }
@@ -114,14 +117,24 @@ impl Treatment {
 }
 
 /// Narrows or keeps whatever makes classes collide, and explains each change in `notes`.
-pub(super) fn settle(job: Job, tried: &Network, views: SceneViews, mut treatment: Treatment, notes: &mut Vec<String>) -> Result<Treatment> {
+pub(super) fn settle(
+    job: Job,
+    tried: &Network,
+    views: SceneViews,
+    mut treatment: Treatment,
+    notes: &mut Vec<String>,
+) -> Result<Treatment> {
     let calm = SceneViews { ranges: Ranges { background: false, ..views.ranges }, foreign: false, ..views };
     let everything: Vec<usize> = (0..job.labels.len()).collect();
-    for (pair, _) in confusions(job, tried, &calm, &everything).into_iter().take_while(|pair| pair.1 >= SUSPECT).take(PAIRS) {
+    for (pair, _) in
+        confusions(job, tried, &calm, &everything).into_iter().take_while(|pair| pair.1 >= SUSPECT).take(PAIRS)
+    {
         let probe = Probe::new(job, pair, views.frames, views.studio);
         let accuracy = |treatment: Treatment| probe.accuracy(treatment.with(Background, 0.0));
         let colliding = accuracy(treatment)?;
-        if tune("debug", 0.0) > 0.0 { eprintln!("pair {pair:?} {colliding}"); }
+        if tune("debug", 0.0) > 0.0 {
+            eprintln!("pair {pair:?} {colliding}");
+        }
         if colliding >= APART {
             continue;
         }
@@ -130,14 +143,18 @@ pub(super) fn settle(job: Job, tried: &Network, views: SceneViews, mut treatment
         let (mut blamed, mut best) = (None, (colliding + CURE).max(APART));
         for nuisance in BLAMED_FIRST.into_iter().filter(free).filter(possible) {
             let cured = if best < 1.0 { accuracy(treatment.with(nuisance, 0.0))? } else { break };
-            if tune("debug", 0.0) > 0.0 { eprintln!("  without {nuisance} {cured}"); }
+            if tune("debug", 0.0) > 0.0 {
+                eprintln!("  without {nuisance} {cured}");
+            }
             if cured >= best {
                 (blamed, best) = (Some((nuisance, cured)), cured + 0.03);
             }
         }
         let Some((nuisance, cured)) = blamed else { continue };
         let mut amount = 0.0;
-        for narrower in [0.5, 0.25].map(|share| share * treatment.amount(nuisance)).into_iter().filter(|_| nuisance >= Position) {
+        for narrower in
+            [0.5, 0.25].map(|share| share * treatment.amount(nuisance)).into_iter().filter(|_| nuisance >= Position)
+        {
             if accuracy(treatment.with(nuisance, narrower))? >= cured - 0.01 {
                 amount = narrower;
                 break;
@@ -145,10 +162,16 @@ pub(super) fn settle(job: Job, tried: &Network, views: SceneViews, mut treatment
         }
         let names = pair.map(|class| &job.labels.names()[class as usize]);
         let because = format!("ignoring it makes '{}' and '{}' collide", names[0], names[1]);
-        notes.push(if amount > 0.0 { format!("Narrowed {nuisance} to {:.0}% of its usual range: {because}.", 100.0 * amount) } else { format!("Kept {nuisance}: {because}.") });
+        notes.push(if amount > 0.0 {
+            format!("Narrowed {nuisance} to {:.0}% of its usual range: {because}.", 100.0 * amount)
+        } else {
+            format!("Kept {nuisance}: {because}.")
+        });
         treatment = treatment.with(nuisance, amount);
         // The colour or brightness that tells the pair apart may be the background's own.
-        let may_be_the_background = matches!(nuisance, Colour | Lighting) && treatment.ranges.background && !job.options.ignore.names(Background);
+        let may_be_the_background = matches!(nuisance, Colour | Lighting)
+            && treatment.ranges.background
+            && !job.options.ignore.names(Background);
         if may_be_the_background && probe.accuracy(treatment)? < cured - 0.2 {
             treatment = treatment.with(Background, 0.0);
             notes.push(format!("Kept background: {because}."));
@@ -158,21 +181,39 @@ pub(super) fn settle(job: Job, tried: &Network, views: SceneViews, mut treatment
 }
 
 /// A note for each pair that `network` confuses although a tiny network that ignores nothing tells it apart.
-pub(super) fn name_pairs(job: Job, network: &Network, views: &dyn Examples, validation: &[usize]) -> Result<Vec<String>> {
+pub(super) fn name_pairs(
+    job: Job,
+    network: &Network,
+    views: &dyn Examples,
+    validation: &[usize],
+) -> Result<Vec<String>> {
     const NOTICEABLE: f32 = 0.025;
     let everything: Vec<usize> = (0..job.labels.len()).collect();
     let enough = job.labels.select(validation).counts().iter().all(|&count| count >= 20);
     let (studio, mut notes) = (Studio::new([24; 2], job.run), Vec::new());
-    for (pair, rate) in confusions(job, network, views, if enough { validation } else { &everything }).into_iter().take_while(|pair| pair.1 >= NOTICEABLE).take(4 * PAIRS) {
+    for (pair, rate) in confusions(job, network, views, if enough { validation } else { &everything })
+        .into_iter()
+        .take_while(|pair| pair.1 >= NOTICEABLE)
+        .take(4 * PAIRS)
+    {
         let members: Vec<usize> = members(job, &everything, pair).concat();
         let (pictures, labels) = (Selection { pictures: job.pictures, indices: &members }, job.labels.select(&members));
         let survey = Survey::of(&pictures, job.run)?;
         let framing = Framing::new(&survey, [24; 2], false);
         let frames = Frames::read(&pictures, framing.frame, |_, picture, out| framing.apply(picture, out), job.run)?;
-        let upright = Treatment { ranges: Ranges { position: 0.5, size: 0.3, rotation: 0.3, ..Ranges::default() }, ignores_colour: true };
+        let upright = Treatment {
+            ranges: Ranges { position: 0.5, size: 0.3, rotation: 0.3, ..Ranges::default() },
+            ignores_colour: true,
+        };
         if 1.0 - Probe::new(Job { labels: &labels, ..job }, pair, &frames, &studio).accuracy(upright)? < rate / 2.0 {
             let names = pair.map(|class| &job.labels.names()[class as usize]);
-            notes.push(format!("'{}' and '{}' collide when {} is ignored: {:.0}% of them are read as each other.", names[0], names[1], job.options.ignore, 100.0 * rate));
+            notes.push(format!(
+                "'{}' and '{}' collide when {} is ignored: {:.0}% of them are read as each other.",
+                names[0],
+                names[1],
+                job.options.ignore,
+                100.0 * rate
+            ));
         }
     }
     Ok(notes)
@@ -183,22 +224,33 @@ fn confusions(job: Job, network: &Network, views: &dyn Examples, examples: &[usi
     let classes = job.labels.names().len();
     let mut by_class = vec![Vec::new(); classes];
     examples.iter().for_each(|&example| by_class[job.labels.indices()[example] as usize].push(example));
-    let readings = job.run.workers.map(classes, |class| read_views(network, views, &by_class[class], (3000 / classes).clamp(12, 300), class, job.run));
+    let readings = job.run.workers.map(classes, |class| {
+        read_views(network, views, &by_class[class], (3000 / classes).clamp(12, 300), class, job.run)
+    });
     let mut counts = BTreeMap::new();
     for (truth, readings) in (0..).zip(readings) {
         readings.into_iter().for_each(|read| *counts.entry([truth, read]).or_insert(0.0) += 1.0);
     }
     let count = |a: u32, b: u32| counts.get(&[a, b]).copied().unwrap_or(0.0);
-    let pairs: std::collections::BTreeSet<[u32; 2]> = counts.keys().filter(|[a, b]| a != b).map(|&[a, b]| [a.min(b), a.max(b)]).collect();
+    let pairs: std::collections::BTreeSet<[u32; 2]> =
+        counts.keys().filter(|[a, b]| a != b).map(|&[a, b]| [a.min(b), a.max(b)]).collect();
     // The added count keeps a few stray readings of two unlearned classes from looking like a collision.
-    let rate = |[a, b]: [u32; 2]| (count(a, b) + count(b, a)) / (count(a, b) + count(b, a) + count(a, a) + count(b, b) + 10.0);
+    let rate =
+        |[a, b]: [u32; 2]| (count(a, b) + count(b, a)) / (count(a, b) + count(b, a) + count(a, a) + count(b, b) + 10.0);
     let mut rates: Vec<([u32; 2], f32)> = pairs.into_iter().map(|pair| (pair, rate(pair))).collect();
     rates.sort_by(|a, b| b.1.total_cmp(&a.1));
     rates
 }
 
 /// The class that `network` reads in each of `count` views, spread evenly over `examples`.
-fn read_views(network: &Network, views: &dyn Examples, examples: &[usize], count: usize, stream: usize, run: Run) -> Vec<u32> {
+fn read_views(
+    network: &Network,
+    views: &dyn Examples,
+    examples: &[usize],
+    count: usize,
+    stream: usize,
+    run: Run,
+) -> Vec<u32> {
     let (random, outputs) = (&mut run.stream("views", stream as u64), network.output().size());
     let mut inputs = vec![0.0; count * network.input().size()];
     for (view, input) in inputs.chunks_exact_mut(network.input().size()).enumerate() {
@@ -210,7 +262,8 @@ fn read_views(network: &Network, views: &dyn Examples, examples: &[usize], count
 /// Up to 600 of `examples` for each class of a pair, in random order.
 fn members(job: Job, examples: &[usize], pair: [u32; 2]) -> [Vec<usize>; 2] {
     pair.map(|class| {
-        let mut members: Vec<usize> = examples.iter().copied().filter(|&example| job.labels.indices()[example] == class).collect();
+        let mut members: Vec<usize> =
+            examples.iter().copied().filter(|&example| job.labels.indices()[example] == class).collect();
         members.shuffle(&mut job.run.stream("members", 0));
         members.truncate(600);
         members
@@ -235,10 +288,19 @@ impl<'a> Probe<'a> {
 
     fn new(job: Job<'a>, pair: [u32; 2], frames: &'a Frames, studio: &'a Studio) -> Self {
         let mut sides = members(job, &(0..job.labels.len()).collect::<Vec<_>>(), pair);
-        let validation = sides.each_mut().map(|side| if side.len() >= 8 { side.split_off(side.len() * 3 / 5) } else { side.clone() });
+        let validation = sides
+            .each_mut()
+            .map(|side| if side.len() >= 8 { side.split_off(side.len() * 3 / 5) } else { side.clone() });
         let longest = sides[0].len().max(sides[1].len());
         let training = sides.iter().flat_map(|side| side.iter().copied().cycle().take(longest)).collect();
-        Self { frames, studio, sides: job.labels.indices().iter().map(|&class| u32::from(class == pair[1])).collect(), training, validation, run: job.run }
+        Self {
+            frames,
+            studio,
+            sides: job.labels.indices().iter().map(|&class| u32::from(class == pair[1])).collect(),
+            training,
+            validation,
+            run: job.run,
+        }
     }
 
     fn accuracy(&self, treatment: Treatment) -> Result<f32> {

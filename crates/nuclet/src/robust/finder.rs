@@ -67,17 +67,26 @@ impl Finder {
         let mut cells: Vec<(f32, Window)> = Vec::new();
         for (side, network) in sides(longer).zip(self.laid.get_or_init(|| self.lay().expect("checked on loading"))) {
             let mut copy = Plane::filled([side; 2], 0.0);
-            Framing { frame: network.input(), grey: Grey::Contrast, source: SCENE, stretch: false }.crop(picture, whole, &mut copy.values);
+            Framing { frame: network.input(), grey: Grey::Contrast, source: SCENE, stretch: false }.crop(
+                picture,
+                whole,
+                &mut copy.values,
+            );
             level(&mut copy);
             let (scale, across) = (longer as f32 / side as f32, network.output().width);
             for (cell, &[score, x, y, size]) in network.run(&copy.values).as_chunks().0.iter().enumerate() {
                 let place = [(cell % across) as f32 + x, (cell / across) as f32 + y];
-                let centre = [0, 1].map(|axis| whole.centre[axis] + (FIRST_CELL + STRIDE * place[axis] - side as f32 / 2.0) * scale);
-                cells.push((score, window(centre, self.fixed_radius.unwrap_or(RADIUS * scale * size.clamp(-1.0, 1.0).exp()))));
+                let centre = [0, 1]
+                    .map(|axis| whole.centre[axis] + (FIRST_CELL + STRIDE * place[axis] - side as f32 / 2.0) * scale);
+                cells.push((
+                    score,
+                    window(centre, self.fixed_radius.unwrap_or(RADIUS * scale * size.clamp(-1.0, 1.0).exp())),
+                ));
             }
         }
         cells.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut shares, windows): (Vec<f32>, Vec<Window>) = cells.into_iter().take(tune("cands", CANDIDATES as f32) as usize).unzip();
+        let (mut shares, windows): (Vec<f32>, Vec<Window>) =
+            cells.into_iter().take(tune("cands", CANDIDATES as f32) as usize).unzip();
         shares.iter_mut().for_each(|score| *score = math::logistic(*score).ln() * tune("sharp", 1.0));
         math::softmax(&mut shares);
         windows.into_iter().zip(shares).collect()
@@ -99,11 +108,24 @@ impl Finder {
     }
 
     /// Learns from scenes made of the classifier's frames. `visits` is the classifier's budget.
-    pub(super) fn train(views: SceneViews, examples: &[usize], fixed_radius: Option<f32>, visits: usize, run: Run) -> Result<Self> {
+    pub(super) fn train(
+        views: SceneViews,
+        examples: &[usize],
+        fixed_radius: Option<f32>,
+        visits: usize,
+        run: Run,
+    ) -> Result<Self> {
         let studio = Studio::new([SCENE.width, SCENE.height], run);
         let scenes = Scenes { views: SceneViews { colour: false, ..views }, studio };
         let mut network = finder_network(SCENE, OUTPUTS, &mut run.stream("finder", 0))?;
-        fit(&mut network, &scenes, examples, &schedule((visits as f32 * tune("fvisits", 0.7)) as usize + 1), "learning to find the object", run)?;
+        fit(
+            &mut network,
+            &scenes,
+            examples,
+            &schedule((visits as f32 * tune("fvisits", 0.7)) as usize + 1),
+            "learning to find the object",
+            run,
+        )?;
         let network = network.folded(sample(&scenes, examples, &network, 1024, run));
         Ok(Self { network, fixed_radius, laid: Default::default() })
     }
@@ -142,7 +164,8 @@ impl Examples for Scenes<'_> {
 
         let across = SCENE.width / STRIDE as usize;
         for (cell, target) in target.as_chunks_mut::<OUTPUTS>().0.iter_mut().enumerate() {
-            let [x, y] = [(cell % across, 0), (cell / across, 1)].map(|(cell, axis)| (pose.target[axis] + 0.5 - FIRST_CELL) / STRIDE - cell as f32);
+            let [x, y] = [(cell % across, 0), (cell / across, 1)]
+                .map(|(cell, axis)| (pose.target[axis] + 0.5 - FIRST_CELL) / STRIDE - cell as f32);
             let ramp = |distance: f32, full: f32, none: f32| ((none - distance) / (none - full)).clamp(0.0, 1.0);
             *target = [ramp(x.abs().max(y.abs()), 0.5, 0.9) * ramp(log_size.abs(), 0.25, 0.55), x, y, log_size];
         }
@@ -185,9 +208,15 @@ mod tests {
     fn the_loss_has_its_numerical_gradient() {
         let (outputs, targets, mut gradient) = ([-0.7, 0.3, -0.2, 0.05], [0.6, 0.1, 0.4, 0.0], [0.0; OUTPUTS]);
         cell_loss(outputs, targets, &mut gradient);
-        for index in 0..OUTPUTS {
-            let loss = |step: f32| cell_loss(std::array::from_fn(|at| outputs[at] + if at == index { step } else { 0.0 }), targets, &mut [0.0; OUTPUTS]);
-            assert!(((loss(0.002) - loss(-0.002)) / 0.004 - gradient[index]).abs() < 2e-3);
+        for (index, exact) in gradient.into_iter().enumerate() {
+            let loss = |step: f32| {
+                cell_loss(
+                    std::array::from_fn(|at| outputs[at] + if at == index { step } else { 0.0 }),
+                    targets,
+                    &mut [0.0; OUTPUTS],
+                )
+            };
+            assert!(((loss(0.002) - loss(-0.002)) / 0.004 - exact).abs() < 2e-3);
         }
     }
 }

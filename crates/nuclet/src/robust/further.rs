@@ -10,13 +10,13 @@ use super::object_training::{ObjectViews, Objects};
 use super::scene_training::training_window;
 use super::{RobustModel, SceneViews, Sight};
 use crate::network::{Floats, Network};
+use crate::nuisance::tune;
 use crate::nuisance::{Ranges, Studio};
 use crate::prepare::Frames;
 use crate::random::{Draw, Random};
 use crate::run::Run;
 use crate::train::{Backpropagation, Examples, Loss, Schedule, fit};
 use crate::{Error, Labels, Picture, PictureSource, Result};
-use crate::nuisance::tune;
 
 /// For each class, the mean and the deviation of each of the nucleus's inputs, over views with random nuisances.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,7 +30,13 @@ fn split(network: &Network) -> (Network, Network) {
 }
 
 /// The nucleus's inputs for `count` views spread evenly over `examples`, and their targets.
-fn features(network: &Network, views: &dyn Examples, examples: &[usize], count: usize, random: &mut Random) -> [Vec<f32>; 2] {
+fn features(
+    network: &Network,
+    views: &dyn Examples,
+    examples: &[usize],
+    count: usize,
+    random: &mut Random,
+) -> [Vec<f32>; 2] {
     let (size, outputs) = (network.input().size(), network.output().size());
     let (mut inputs, mut targets) = (vec![0.0; count * size], vec![0.0; count * outputs]);
     for (view, (input, target)) in inputs.chunks_exact_mut(size).zip(targets.chunks_exact_mut(outputs)).enumerate() {
@@ -48,7 +54,9 @@ impl Memory {
         let moments = run.workers.map(classes, |class| {
             let [inputs, _] = features(network, views, &members[class], count, &mut run.stream("memory", class as u64));
             let rows = body.run(&inputs);
-            let mean_of = |column: usize, term: &dyn Fn(f32) -> f32| rows[column..].iter().step_by(width).map(|&x| term(x)).sum::<f32>() / count as f32;
+            let mean_of = |column: usize, term: &dyn Fn(f32) -> f32| {
+                rows[column..].iter().step_by(width).map(|&x| term(x)).sum::<f32>() / count as f32
+            };
             let moments = |column| {
                 let mean = mean_of(column, &|x| x);
                 (mean, mean_of(column, &|x| (x - mean) * (x - mean)).sqrt())
@@ -87,7 +95,8 @@ impl Examples for Rehearsal<'_> {
         let (share, spread) = (random.uniform(-0.2, 0.6).max(0.0), random.uniform(0.5, tune("spread", 2.0)));
         let noise = &self.noise[random.below(self.noise.len() - width)..];
         for (index, input) in input.iter_mut().enumerate() {
-            let mean = self.memory.means[near + index] + share * (self.memory.means[far + index] - self.memory.means[near + index]);
+            let mean = self.memory.means[near + index]
+                + share * (self.memory.means[far + index] - self.memory.means[near + index]);
             *input = mean + spread * noise[index] * self.memory.deviations[near + index];
         }
         target.copy_from_slice(&self.before.run(input));
@@ -96,7 +105,13 @@ impl Examples for Rehearsal<'_> {
 }
 
 /// `classes` are indices into the model's labels.
-pub(crate) fn train_further(model: &RobustModel, pictures: &dyn PictureSource, classes: &[u32], epochs: Option<usize>, run: Run) -> Result<RobustModel> {
+pub(crate) fn train_further(
+    model: &RobustModel,
+    pictures: &dyn PictureSource,
+    classes: &[u32],
+    epochs: Option<usize>,
+    run: Run,
+) -> Result<RobustModel> {
     const CHUNK: usize = 64;
     let (body, before) = split(&model.network);
     let count = (200 * pictures.len()).clamp(1000, 30_000).max(pictures.len()).next_multiple_of(CHUNK);
@@ -104,33 +119,52 @@ pub(crate) fn train_further(model: &RobustModel, pictures: &dyn PictureSource, c
         let chunk = |chunk: usize| {
             run.advance("looking at the new pictures", chunk * CHUNK, count)?;
             let examples: Vec<usize> = (chunk * CHUNK..(chunk + 1) * CHUNK).map(|view| view % pictures.len()).collect();
-            let [inputs, targets] = features(&model.network, views, &examples, CHUNK, &mut run.stream("further", chunk as u64));
+            let [inputs, targets] =
+                features(&model.network, views, &examples, CHUNK, &mut run.stream("further", chunk as u64));
             Ok((body.run(&inputs), targets))
         };
-        let (features, targets): (Vec<_>, Vec<_>) = run.workers.map(count / CHUNK, chunk).into_iter().collect::<Result<_>>()?;
+        let (features, targets): (Vec<_>, Vec<_>) =
+            run.workers.map(count / CHUNK, chunk).into_iter().collect::<Result<_>>()?;
         Ok([features.concat(), targets.concat()])
     };
     let [features, targets] = match &model.sight {
         Sight::Scene(sight) => {
             let (framing, finder) = (&sight.framing, sight.finder.as_ref());
             let frame = |_, picture: &Picture, out: &mut [f32]| {
-                let window = finder.map_or_else(|| training_window(framing, false, None, picture), |finder| finder.find(picture)[0].0);
+                let window = finder
+                    .map_or_else(|| training_window(framing, false, None, picture), |finder| finder.find(picture)[0].0);
                 framing.crop(picture, window, out);
             };
             let frames = Frames::read(pictures, framing.frame, frame, run)?;
             let studio = Studio::new([framing.frame.width, framing.frame.height], run);
             // The pictures are wanted as they are, so they are changed only a little.
             let Ranges { position, size, rotation, .. } = sight.ranges;
-            let ranges = Ranges { background: false, position: 0.3 * position, size: 0.3 * size, rotation: 0.3 * rotation, ..sight.ranges };
+            let ranges = Ranges {
+                background: false,
+                position: 0.3 * position,
+                size: 0.3 * size,
+                rotation: 0.3 * rotation,
+                ..sight.ranges
+            };
             gather(&SceneViews { frames: &frames, classes, studio: &studio, ranges, colour: true, foreign: true })?
         }
-        Sight::Object(sight) => gather(&ObjectViews { objects: &Objects::read(pictures, sight, run)?, classes, sight, deform: true })?,
+        Sight::Object(sight) => {
+            gather(&ObjectViews { objects: &Objects::read(pictures, sight, run)?, classes, sight, deform: true })?
+        }
     };
     let mut random = run.stream("imagined", 0);
     let noise: Vec<f32> = (0..(1 << 16) + body.output().size()).map(|_| random.normal()).collect();
-    let examples = Rehearsal { memory: &model.memory, before: &before, features: &features, targets: &targets, noise: &noise };
+    let examples =
+        Rehearsal { memory: &model.memory, before: &before, features: &features, targets: &targets, noise: &noise };
     let visits = epochs.map_or(tune("fuvisits", 60_000.0) as usize + 2 * count, |epochs| epochs.saturating_mul(count));
     let (mut nucleus, lesson) = (before.clone(), Backpropagation { examples, loss: Loss::CrossEntropy });
-    fit(&mut nucleus, &lesson, &(0..count).collect::<Vec<_>>(), &Schedule::adam(visits, tune("fulr", 0.001)), "training further", run)?;
+    fit(
+        &mut nucleus,
+        &lesson,
+        &(0..count).collect::<Vec<_>>(),
+        &Schedule::adam(visits, tune("fulr", 0.001)),
+        "training further",
+        run,
+    )?;
     Ok(RobustModel { network: body.followed_by(&nucleus)?, ..model.clone() })
 }

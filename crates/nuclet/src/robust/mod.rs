@@ -99,7 +99,10 @@ impl RobustModel {
         let mut candidates = self.network.run(&looks.inputs);
         if views > 1 {
             let mean = |rows: &[f32], column: usize| rows[column..].iter().step_by(width).sum::<f32>() / views as f32;
-            candidates = candidates.chunks_exact(views * width).flat_map(|rows| (0..width).map(move |column| mean(rows, column))).collect();
+            candidates = candidates
+                .chunks_exact(views * width)
+                .flat_map(|rows| (0..width).map(move |column| mean(rows, column)))
+                .collect();
         }
         if ends.len() == looks.shares.len() {
             return candidates;

@@ -32,7 +32,12 @@ fn first_order(stages: &[(usize, usize)]) -> impl Iterator<Item = Stage> {
     stages.iter().flat_map(move |&(filters, stride)| [local(filters, stride), Stage::Norm { rectify: true }])
 }
 
-fn with_nucleus(input: Shape, mut stages: Vec<Stage>, [neurons, tiers, outputs]: [usize; 3], random: &mut Random) -> Result<Network> {
+fn with_nucleus(
+    input: Shape,
+    mut stages: Vec<Stage>,
+    [neurons, tiers, outputs]: [usize; 3],
+    random: &mut Random,
+) -> Result<Network> {
     let features = Network::new(input, stages.clone(), &mut random.clone())?.output().size();
     stages.push(Stage::Nucleus(Nucleus::tiered([features, neurons, outputs], neurons / tiers)));
     Network::new(input, stages, random)
@@ -68,7 +73,12 @@ pub(super) fn probe_network(frame: Shape, random: &mut Random) -> Result<Network
 pub(super) fn polar_network(inputs: usize, outputs: usize, random: &mut Random) -> Result<Network> {
     let polar = Polar { harmonics: HARMONICS, rings: RINGS, filters: tune("filters", 8.0) as usize };
     let neurons = if outputs > 64 { 256 } else { tune("neurons", 144.0) as usize };
-    with_nucleus(Shape::flat(inputs), vec![Stage::Polar(polar), Stage::Norm { rectify: false }], [neurons, tune("ptiers", 3.0) as usize, outputs], random)
+    with_nucleus(
+        Shape::flat(inputs),
+        vec![Stage::Polar(polar), Stage::Norm { rectify: false }],
+        [neurons, tune("ptiers", 3.0) as usize, outputs],
+        random,
+    )
 }
 
 /// Local stages alone, so that they run over a picture of any size. Each cell sees 40x40 pixels, and cells are 8 apart.

@@ -37,7 +37,9 @@ impl Kept {
         let side = (size[0] * size[1]).sqrt();
         let offset = |axis: usize| Self::OFFSET_GAIN * (object.centre()[axis] - size[axis] / 2.0) / side;
         match self {
-            Self::Size { usual, relative } => Self::SIZE_GAIN * (object.radius() / usual / if relative { side } else { 1.0 }).ln(),
+            Self::Size { usual, relative } => {
+                Self::SIZE_GAIN * (object.radius() / usual / if relative { side } else { 1.0 }).ln()
+            }
             Self::Offset(axis) => offset(axis),
             Self::Distance => offset(0).hypot(offset(1)),
             Self::Tint(component) => Self::TINT_GAIN * object.tint[component],
@@ -97,7 +99,10 @@ impl ObjectSight {
             return;
         };
         harmonics(square, input);
-        input.iter_mut().zip(gains.iter().zip(offsets.iter())).for_each(|(value, (gain, offset))| *value = *value * gain + offset);
+        input
+            .iter_mut()
+            .zip(gains.iter().zip(offsets.iter()))
+            .for_each(|(value, (gain, offset))| *value = *value * gain + offset);
         input[COEFFICIENTS..].copy_from_slice(kept);
     }
 
@@ -117,7 +122,11 @@ impl ObjectSight {
 
     /// Changes kept quantities to those of the mirror image.
     pub(super) fn mirror(&self, values: &mut [f32]) {
-        values.iter_mut().zip(&self.kept).filter(|pair| *pair.1 == Kept::Offset(0)).for_each(|(value, _)| *value = -*value);
+        values
+            .iter_mut()
+            .zip(&self.kept)
+            .filter(|pair| *pair.1 == Kept::Offset(0))
+            .for_each(|(value, _)| *value = -*value);
     }
 
     /// Influence is measured by hiding each patch of the cut-out in turn, since the harmonics have no backward pass.
@@ -128,14 +137,20 @@ impl ObjectSight {
         let (square, side) = (self.cut_out(&object), self.cut().0);
         let patch_of = |pixel: usize| pixel / side / PATCH * side + pixel % side / PATCH;
         let score_without = |patch: Option<usize>| {
-            let hidden: Vec<f32> = square.iter().zip(0..).map(|(&ink, pixel)| if Some(patch_of(pixel)) == patch { 0.0 } else { ink }).collect();
+            let hidden: Vec<f32> = square
+                .iter()
+                .zip(0..)
+                .map(|(&ink, pixel)| if Some(patch_of(pixel)) == patch { 0.0 } else { ink })
+                .collect();
             let mut input = vec![0.0; self.input().size()];
             self.encode(&hidden, &kept, &mut input);
             network.run(&input)[class]
         };
         let whole = score_without(None);
         let mut changes = std::collections::HashMap::new();
-        let change = |pixel| *changes.entry(patch_of(pixel)).or_insert_with(|| (whole - score_without(Some(patch_of(pixel)))).abs());
+        let change = |pixel| {
+            *changes.entry(patch_of(pixel)).or_insert_with(|| (whole - score_without(Some(patch_of(pixel)))).abs())
+        };
         let mut influence: Vec<f32> = (0..square.len()).map(change).collect();
         let most = influence.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         influence.iter_mut().for_each(|change| *change /= most);
@@ -150,10 +165,15 @@ impl ObjectSight {
             Kept::Offset(index) | Kept::Tint(index) => index < 2,
             Kept::Distance => true,
         };
-        let scaled = self.harmonics.iter().all(|scaling| scaling.gains.len() == COEFFICIENTS && scaling.offsets.len() == COEFFICIENTS);
+        let scaled = self
+            .harmonics
+            .iter()
+            .all(|scaling| scaling.gains.len() == COEFFICIENTS && scaling.offsets.len() == COEFFICIENTS);
         if !scaled || self.symmetry.turns || !self.kept.iter().all(kept_is_valid) {
             return Err(Error::Data("its view of the object is inconsistent".into()));
         }
-        Framing { frame: self.square(), grey: Grey::Brightness, source: self.source, stretch: false }.check().map(|()| self.input().size())
+        Framing { frame: self.square(), grey: Grey::Brightness, source: self.source, stretch: false }
+            .check()
+            .map(|()| self.input().size())
     }
 }

@@ -40,7 +40,11 @@ impl Objects {
             object.cut_out(STORED, STORED_REACH, out);
         };
         let frames = Frames::read(pictures, Shape { height: STORED, width: STORED, channels: 1 }, cut_out, run)?;
-        Ok(Self { frames, kept: kept.into_iter().filter_map(OnceLock::into_inner).collect(), studio: Studio::new([STORED; 2], run) })
+        Ok(Self {
+            frames,
+            kept: kept.into_iter().filter_map(OnceLock::into_inner).collect(),
+            studio: Studio::new([STORED; 2], run),
+        })
     }
 
     fn plane(&self, example: usize) -> Plane {
@@ -63,10 +67,15 @@ pub(super) struct ObjectViews<'a> {
 impl Examples for ObjectViews<'_> {
     fn draw(&self, example: usize, random: &mut Random, input: &mut [f32], target: &mut [f32]) {
         let foreign = self.deform && foreign_turn(random) && random.chance(0.6);
-        let plane = if foreign { self.objects.studio.foreign(1, random).ink.remove(0) } else { self.objects.plane(example) };
+        let plane =
+            if foreign { self.objects.studio.foreign(1, random).ink.remove(0) } else { self.objects.plane(example) };
         // Half are barely changed, so that shapes that differ only slightly stay apart.
         let strength = if self.deform { tune("deform", 1.0) * random.uniform(-0.3, 1.2).clamp(0.0, 1.0) } else { 0.0 };
-        let zoom = if self.deform && random.chance(tune("tiny", 0.15)) { random.log_uniform(0.22, 0.8) } else { random.uniform(0.8, 1.0) };
+        let zoom = if self.deform && random.chance(tune("tiny", 0.15)) {
+            random.log_uniform(0.22, 0.8)
+        } else {
+            random.uniform(0.8, 1.0)
+        };
         let mirrored = self.sight.symmetry.mirror && random.chance(0.5);
         let pose = Pose {
             target: plane.centre().map(|at| at + random.within(0.5)),
@@ -89,7 +98,11 @@ impl Examples for ObjectViews<'_> {
         self.sight.encode(&square, &kept, input);
         if self.sight.harmonics.is_some() && self.deform {
             let noise = self.objects.studio.textures().normal_noise(random);
-            nuclet_kernels::math::add_scaled(&mut input[..COEFFICIENTS], tune("fnoise", 0.3) * random.uniform(0.0, 1.0), noise);
+            nuclet_kernels::math::add_scaled(
+                &mut input[..COEFFICIENTS],
+                tune("fnoise", 0.3) * random.uniform(0.0, 1.0),
+                noise,
+            );
         }
         aim(target, (!foreign).then(|| self.classes[example]));
     }
@@ -110,7 +123,10 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         sight.harmonics = Some(scaling(&objects, &held_out.split.training));
         (polar_network(sight.input().size(), outputs, random)?, (size * size * 2500.0).clamp(250_000.0, 3_000_000.0))
     } else {
-        (local_network(sight.input(), outputs, Design::default(), random)?, (size * 10_000.0).clamp(30_000.0, 500_000.0))
+        (
+            local_network(sight.input(), outputs, Design::default(), random)?,
+            (size * 10_000.0).clamp(30_000.0, 500_000.0),
+        )
     };
     let mut ignored = ignore.named.clone();
     ignored.extend([Nuisance::Lighting, Nuisance::Polarity]);
@@ -118,13 +134,26 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     let names: Vec<String> = ignored.iter().map(Nuisance::to_string).collect();
     held_out.notes.insert(0, format!("Reading one object on a plain background, ignoring {}.", names.join(", ")));
     if survey.plain < 0.5 {
-        held_out.notes.push("Most training backgrounds are not plain: add background to the list of what to ignore.".into());
+        held_out
+            .notes
+            .push("Most training backgrounds are not plain: add background to the list of what to ignore.".into());
     }
 
     let views = ObjectViews { objects: &objects, classes: labels.indices(), sight: &sight, deform: true };
     let validation = held_out.split.validation.clone();
-    let mut fitted = job.complete(Sight::Object(sight.clone()), network, &views, held_out, (tune("visits", visits) as usize).max(3 * labels.len()))?;
-    fitted.notes.extend(collisions::name_pairs(job, &fitted.model.network, &ObjectViews { deform: false, ..views }, &validation)?);
+    let mut fitted = job.complete(
+        Sight::Object(sight.clone()),
+        network,
+        &views,
+        held_out,
+        (tune("visits", visits) as usize).max(3 * labels.len()),
+    )?;
+    fitted.notes.extend(collisions::name_pairs(
+        job,
+        &fitted.model.network,
+        &ObjectViews { deform: false, ..views },
+        &validation,
+    )?);
     Ok(Fitted { ignored: ignored.into_iter().collect(), ..fitted })
 }
 
@@ -137,7 +166,11 @@ fn kept(ignore: &Ignore, survey: &Survey) -> Vec<Kept> {
         kept.push(Kept::Size { usual: survey.radius / side, relative });
     }
     if relative {
-        kept.extend(if ignore.names(Nuisance::Rotation) { vec![Kept::Distance] } else { vec![Kept::Offset(0), Kept::Offset(1)] });
+        kept.extend(if ignore.names(Nuisance::Rotation) {
+            vec![Kept::Distance]
+        } else {
+            vec![Kept::Offset(0), Kept::Offset(1)]
+        });
     }
     if survey.colour && !ignore.names(Nuisance::Colour) {
         kept.extend([Kept::Tint(0), Kept::Tint(1)]);
@@ -157,7 +190,8 @@ fn scaling(objects: &Objects, examples: &[usize]) -> Scaling {
     };
     let rows: Vec<Vec<f32>> = examples.iter().step_by(examples.len().div_ceil(2000)).map(coefficients_of).collect();
     let mean_of = |value: &dyn Fn(&[f32]) -> f32| rows.iter().map(|row| value(row)).sum::<f32>() / rows.len() as f32;
-    let means: Vec<f32> = (0..COEFFICIENTS).map(|index| if index < RINGS { mean_of(&|row| row[index]) } else { 0.0 }).collect();
+    let means: Vec<f32> =
+        (0..COEFFICIENTS).map(|index| if index < RINGS { mean_of(&|row| row[index]) } else { 0.0 }).collect();
     let deviation = |index: usize| {
         let real = index - index / RINGS % 2 * RINGS;
         mean_of(&|row| ((row[real] - means[real]).powi(2) + row[real + RINGS].powi(2)) / 2.0).sqrt()
@@ -165,5 +199,8 @@ fn scaling(objects: &Objects, examples: &[usize]) -> Scaling {
     let deviations: Vec<f32> = (0..COEFFICIENTS).map(deviation).collect();
     let floor = (0.3 * deviations.iter().sum::<f32>() / COEFFICIENTS as f32).max(0.004);
     let gains: Vec<f32> = deviations.iter().map(|deviation| 1.0 / (deviation + floor)).collect();
-    Scaling { offsets: gains.iter().zip(means).map(|(gain, mean)| -gain * mean).collect::<Vec<_>>().into(), gains: gains.into() }
+    Scaling {
+        offsets: gains.iter().zip(means).map(|(gain, mean)| -gain * mean).collect::<Vec<_>>().into(),
+        gains: gains.into(),
+    }
 }

@@ -85,7 +85,9 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         framing.stretch = false;
     }
     let fixed_radius = (finds && !ignore.names(Nuisance::Size)).then_some(survey.radius);
-    let frame = |_, picture: &Picture, out: &mut [f32]| framing.crop(picture, training_window(&framing, finds, fixed_radius, picture), out);
+    let frame = |_, picture: &Picture, out: &mut [f32]| {
+        framing.crop(picture, training_window(&framing, finds, fixed_radius, picture), out)
+    };
     let frames = Frames::read(pictures, framing.frame, frame, run)?;
     let mut held_out = hold_out(&frames, labels, job.groups, pictures, options, run);
     if finds {
@@ -95,13 +97,18 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     let studio = Studio::new(size, run);
     let views = |treatment: &Treatment| treatment.views(&frames, labels.indices(), &studio);
     let outputs = labels.names().len() + 1;
-    let fresh = |treatment: &Treatment| local_network(views(treatment).input(), outputs, Design::default(), &mut run.stream("weights", 0));
+    let fresh = |treatment: &Treatment| {
+        local_network(views(treatment).input(), outputs, Design::default(), &mut run.stream("weights", 0))
+    };
     let mut network = fresh(&treatment)?;
     let mut visits = budget(job, &survey, &treatment, network.work());
     let training = job.balanced(&held_out.split.training);
     if ignore.auto {
-        let trial = ((TRIAL * visits as f32) as usize).max(6000).min(options.epochs.map_or(usize::MAX, |epochs| epochs.saturating_mul(training.len())));
-        let tried = learn(&mut network, &views(&treatment), &training, &schedule(trial), "trying to ignore everything", run)?;
+        let trial = ((TRIAL * visits as f32) as usize)
+            .max(6000)
+            .min(options.epochs.map_or(usize::MAX, |epochs| epochs.saturating_mul(training.len())));
+        let tried =
+            learn(&mut network, &views(&treatment), &training, &schedule(trial), "trying to ignore everything", run)?;
         let settled = collisions::settle(job, &tried, views(&treatment), treatment, &mut notes)?;
         if settled != treatment || options.epochs.is_some() {
             treatment = settled;
@@ -113,10 +120,25 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
 
     let views = views(&treatment);
     framing.frame = views.input();
-    let finder = finds.then(|| Finder::train(views, &training, fixed_radius, options.epochs.map_or(visits, |epochs| epochs.saturating_mul(training.len())), run)).transpose()?;
+    let finder = finds
+        .then(|| {
+            Finder::train(
+                views,
+                &training,
+                fixed_radius,
+                options.epochs.map_or(visits, |epochs| epochs.saturating_mul(training.len())),
+                run,
+            )
+        })
+        .transpose()?;
     let symmetry = Symmetry { turns: treatment.ranges.any_angle, mirror: treatment.ranges.mirror };
     let sight = SceneSight { framing, ranges: treatment.ranges, symmetry, finder };
-    let chosen = format!("Pictures are framed at {}x{} in {}.", size[0], size[1], if framing.frame.channels == 3 { "colour" } else { "grey" });
+    let chosen = format!(
+        "Pictures are framed at {}x{} in {}.",
+        size[0],
+        size[1],
+        if framing.frame.channels == 3 { "colour" } else { "grey" }
+    );
     held_out.notes.splice(0..0, [chosen, treatment.describe(ignore)].into_iter().chain(notes));
     let examples = held_out.split.validation.clone();
     let mut fitted = job.complete(Sight::Scene(sight), network, &views, held_out, visits)?;
@@ -142,7 +164,8 @@ fn budget(job: Job, survey: &Survey, treatment: &Treatment, work: usize) -> usiz
     const MOST_WORK: f32 = 1.9e12;
     let (examples, classes) = (job.labels.len() as f32, job.labels.names().len() as f32);
     let clean = if treatment.ranges.background { survey.plain } else { 0.0 };
-    let visits = (clean * 26_000.0 * examples.cbrt() + (1.0 - clean) * 2200.0 * examples.sqrt()) * (classes / 10.0).powf(0.25);
+    let visits =
+        (clean * 26_000.0 * examples.cbrt() + (1.0 - clean) * 2200.0 * examples.sqrt()) * (classes / 10.0).powf(0.25);
     let turning = if treatment.ranges.any_angle { 1.6 } else { 1.0 };
     (tune("visits", (turning * visits.min(MOST_WORK / work as f32)).max(20_000.0).max(3.0 * examples))) as usize
 }

@@ -54,20 +54,38 @@ pub(super) fn schedule(visits: usize) -> Schedule {
 }
 
 /// The inputs of `count` random views, in batches the size of training's chunks.
-pub(super) fn sample<'a>(views: &'a dyn Examples, examples: &'a [usize], network: &'a Network, count: usize, run: Run) -> impl Iterator<Item = Vec<f32>> + 'a {
+pub(super) fn sample<'a>(
+    views: &'a dyn Examples,
+    examples: &'a [usize],
+    network: &'a Network,
+    count: usize,
+    run: Run,
+) -> impl Iterator<Item = Vec<f32>> + 'a {
     const CHUNK: usize = 32;
     let mut random = run.stream("sample", 0);
     (0..count.div_ceil(CHUNK)).map(move |_| {
         let mut inputs = vec![0.0; CHUNK * network.input().size()];
         for input in inputs.chunks_exact_mut(network.input().size()) {
-            views.draw(examples[random.below(examples.len())], &mut random, input, &mut vec![0.0; network.output().size()]);
+            views.draw(
+                examples[random.below(examples.len())],
+                &mut random,
+                input,
+                &mut vec![0.0; network.output().size()],
+            );
         }
         inputs
     })
 }
 
 /// Trains `network` in place, and returns it folded for prediction.
-pub(super) fn learn(network: &mut Network, views: &dyn Examples, examples: &[usize], schedule: &Schedule, phase: &str, run: Run) -> Result<Network> {
+pub(super) fn learn(
+    network: &mut Network,
+    views: &dyn Examples,
+    examples: &[usize],
+    schedule: &Schedule,
+    phase: &str,
+    run: Run,
+) -> Result<Network> {
     fit(network, &Backpropagation { examples: views, loss: Loss::CrossEntropy }, examples, schedule, phase, run)?;
     Ok(network.folded(sample(views, examples, network, (schedule.visits / 50).clamp(256, 2048), run)))
 }
@@ -79,11 +97,23 @@ impl Job<'_> {
         let counts = self.labels.select(examples).counts();
         let most = counts.iter().copied().max().unwrap_or(0) as f32;
         let repeats = |example: usize| (most / counts[self.labels.indices()[example] as usize] as f32).sqrt() as usize;
-        examples.iter().flat_map(|&example| std::iter::repeat_n(example, if self.options.epochs.is_some() { 1 } else { repeats(example) })).collect()
+        examples
+            .iter()
+            .flat_map(|&example| {
+                std::iter::repeat_n(example, if self.options.epochs.is_some() { 1 } else { repeats(example) })
+            })
+            .collect()
     }
 
     /// Trains for `visits` unless the epochs are given, validates, and calibrates.
-    pub fn complete(&self, sight: Sight, mut network: Network, views: &dyn Examples, held_out: HeldOut, visits: usize) -> Result<Fitted<RobustModel>> {
+    pub fn complete(
+        &self,
+        sight: Sight,
+        mut network: Network,
+        views: &dyn Examples,
+        held_out: HeldOut,
+        visits: usize,
+    ) -> Result<Fitted<RobustModel>> {
         let HeldOut { split: Split { training, validation }, mut notes } = held_out;
         let everything: Vec<usize> = (0..self.labels.len()).collect();
         let encore = if validation.is_empty() || everything.len() >= FEW { 0.0 } else { ENCORE };
@@ -100,7 +130,14 @@ impl Job<'_> {
         if after > 0 {
             let first = schedule(before);
             let schedule = Schedule { visits: after, rate: 0.5 * first.rate, ..first };
-            model.network = learn(&mut network, views, &self.balanced(&everything), &schedule, "training on every example", self.run)?;
+            model.network = learn(
+                &mut network,
+                views,
+                &self.balanced(&everything),
+                &schedule,
+                "training on every example",
+                self.run,
+            )?;
             notes.push("After validation, training went on with the validation examples too.".into());
         }
         model.memory = Memory::of(&model.network, views, self.labels, self.run);
@@ -118,16 +155,26 @@ impl Job<'_> {
             self.run.advance("validating", chunk * CHUNK, validation.len())?;
             let mut failure = None;
             let indices = chunk * CHUNK..validation.len().min((chunk + 1) * CHUNK);
-            let scores = model.scores(&mut indices.filter_map(|index| held.get(index).map_err(|error| failure = Some(error)).ok()));
+            let scores = model
+                .scores(&mut indices.filter_map(|index| held.get(index).map_err(|error| failure = Some(error)).ok()));
             failure.map_or(Ok(scores), Err)
         };
-        let scores = self.run.workers.map(validation.len().div_ceil(CHUNK), score).into_iter().collect::<Result<Vec<_>>>()?.concat();
+        let scores = self
+            .run
+            .workers
+            .map(validation.len().div_ceil(CHUNK), score)
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         let (truth, width) = (self.labels.select(validation), model.network.output().size());
         model.temperature = Calibration::temperature(&scores, width, truth.indices());
         let probabilities = probabilities(scores, width, model.temperature);
         let rows = || probabilities.chunks_exact(width - 1);
         let right = rows().zip(truth.indices()).filter(|&(row, &class)| math::argmax(row) == class as usize).count();
         let threshold = Calibration::threshold(rows().map(|row| row[math::argmax(row)]).collect());
-        Ok((Some(Validation { examples: validation.len(), score: right as f64 / validation.len() as f64 }), Some(threshold)))
+        Ok((
+            Some(Validation { examples: validation.len(), score: right as f64 / validation.len() as f64 }),
+            Some(threshold),
+        ))
     }
 }
