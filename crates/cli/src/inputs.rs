@@ -6,6 +6,7 @@ use nuclet::{Model, Options, Result, Workers};
 use nuclet_io::{Data, DataOptions, Purpose};
 
 use crate::console::Console;
+use crate::text;
 
 /// A trained model, and how to run it.
 #[derive(clap::Args)]
@@ -46,6 +47,12 @@ pub struct Labelled {
 impl Labelled {
     pub fn open(&self, model: &Model, workers: &Workers, console: &Console) -> Result<Data> {
         Data::open(&self.paths, &self.options, Purpose::Model(model), workers, console)
+    }
+
+    /// Names the model and the data by their last parts alone, since reports get passed on.
+    pub fn subtitle(&self, model: &Trained) -> String {
+        let names: Vec<_> = self.paths.iter().map(|path| text::last_part(path)).collect();
+        format!("{} on {}", text::last_part(&model.path), nuclet::data::table::listed(&names))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {

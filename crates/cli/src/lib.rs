@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 
 use clap::Parser;
-use commands::{evaluate, predict, train};
+use commands::{demo, evaluate, explain, predict, stress, train};
 use console::Console;
 use nuclet::Error;
 
@@ -28,9 +28,12 @@ The exit code is 0 on success, 1 on failure, 2 on wrong usage and 130 after Ctrl
 #[derive(Parser)]
 #[command(name = "nuclet", bin_name = "nuclet", version, after_help = EXAMPLES, max_term_width = 120)]
 enum Command {
+    Demo(demo::Demo),
     Train(Box<train::Train>),
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
+    Stress(stress::Stress),
+    Explain(explain::Explain),
 }
 
 /// Runs the command line in `arguments`, whose first is the program's name, and returns the exit code.
@@ -45,9 +48,12 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     };
     let console = Console::new();
     let outcome = match command {
+        Command::Demo(command) => command.run(&console),
         Command::Train(command) => command.run(&console),
         Command::Predict(command) => command.run(&console),
         Command::Evaluate(command) => command.run(&console),
+        Command::Stress(command) => command.run(&console),
+        Command::Explain(command) => command.run(&console),
     };
     let (code, error) = match outcome {
         Ok(()) => return 0,

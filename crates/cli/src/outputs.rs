@@ -7,7 +7,42 @@ use nuclet::model::{check_writable, write_atomically};
 use nuclet::{Error, Result};
 use serde::Serialize;
 
-use crate::console::WRITING;
+use crate::console::{Console, WRITING};
+
+/// The forms that a command's results can take.
+#[derive(clap::Args)]
+pub struct Results {
+    /// Print every figure as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Also write a self-contained HTML report
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+}
+
+impl Results {
+    /// See [`check`].
+    pub fn check<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        self.report.as_ref().map_or(Ok(()), |report| check(report, inputs))
+    }
+
+    /// Writes the report if one is wanted, and prints the JSON or the text.
+    pub fn deliver(
+        &self,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+        page: impl FnOnce() -> Result<String>,
+        console: &Console,
+    ) -> Result<()> {
+        console.clear();
+        if let Some(report) = &self.report {
+            write(report, page()?.as_bytes())?;
+            console.say(&format!("wrote {}", report.display()));
+        }
+        if self.json { print_json(value) } else { print(&text()) }
+    }
+}
 
 pub fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();

@@ -9,6 +9,10 @@ pub fn percent(share: f64) -> String {
     format!("{:.2}%", 100.0 * share)
 }
 
+pub fn last_part(path: &std::path::Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
 /// Spells out control characters, so that a name cannot move the cursor.
 pub fn printable(text: &str) -> String {
     let spell = |character: char| match character.is_control() && character != '\n' {

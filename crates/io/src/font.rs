@@ -47,17 +47,31 @@ pub fn draw_fonts(paths: &[PathBuf], text: &str, progress: &dyn Progress) -> Res
     drawings.finish()
 }
 
-/// Draws `text` in six built-in faces of the DejaVu family.
-pub fn draw_built_in_fonts(text: &str, progress: &dyn Progress) -> Result<Data> {
+/// Two sets of faces of the built-in DejaVu family, with none in common.
+#[derive(Clone, Copy, Debug)]
+pub enum BuiltIn {
+    Training,
+    Testing,
+}
+
+/// Draws `text` in built-in fonts.
+pub fn draw_built_in_fonts(set: BuiltIn, text: &str, progress: &dyn Progress) -> Result<Data> {
     let mut drawings = Drawings::new(text)?;
-    let faces = [
-        ("DejaVu Sans", dejavu::sans::regular()),
-        ("DejaVu Sans Bold", dejavu::sans::bold()),
-        ("DejaVu Sans Mono", dejavu::sans_mono::regular()),
-        ("DejaVu Sans Mono Bold Oblique", dejavu::sans_mono::bold_oblique()),
-        ("DejaVu Serif", dejavu::serif::regular()),
-        ("DejaVu Serif Bold", dejavu::serif::bold()),
-    ];
+    let faces: &[(&str, &[u8])] = match set {
+        BuiltIn::Training => &[
+            ("DejaVu Sans", dejavu::sans::regular()),
+            ("DejaVu Sans Bold", dejavu::sans::bold()),
+            ("DejaVu Sans Mono", dejavu::sans_mono::regular()),
+            ("DejaVu Sans Mono Bold Oblique", dejavu::sans_mono::bold_oblique()),
+            ("DejaVu Serif", dejavu::serif::regular()),
+            ("DejaVu Serif Bold", dejavu::serif::bold()),
+        ],
+        BuiltIn::Testing => &[
+            ("DejaVu Sans Mono Bold", dejavu::sans_mono::bold()),
+            ("DejaVu Sans Mono Oblique", dejavu::sans_mono::oblique()),
+            ("DejaVu Serif Condensed Bold Italic", dejavu::serif_condensed::bold_italic()),
+        ],
+    };
     for (name, bytes) in faces {
         drawings.add(name, &FontRef::try_from_slice(bytes).expect("the built-in fonts are valid"), progress)?;
     }

@@ -1,10 +1,11 @@
 use nuclet::metrics::{self, ClassFigures, ClassScores, Evaluation, Misread};
 use nuclet::{Progress, Result};
+use nuclet_report::evaluation_page;
 
 use crate::console::Console;
 use crate::inputs::{Labelled, Trained};
-use crate::outputs;
-use crate::text::{self, SHOWN, columns, percent, row};
+use crate::outputs::Results;
+use crate::text::{SHOWN, columns, percent, row};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,9 +25,8 @@ pub struct Evaluate {
     #[command(flatten)]
     model: Trained,
 
-    /// Print every figure as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    results: Results,
 
     #[command(flatten)]
     data: Labelled,
@@ -35,6 +35,7 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(self, console: &Console) -> Result<()> {
         let (model, workers) = self.model.load()?;
+        self.results.check(self.data.files().chain([&*self.model.path]))?;
         let data = self.data.open(&model, &workers, console)?;
         let evaluation = metrics::evaluate(&model, data.examples.inputs(), &data.target, &workers)?;
         if let Evaluation::Classes(scores) = &evaluation
@@ -44,24 +45,21 @@ impl Evaluate {
             console
                 .warn(&format!("the model does not know these classes, so their examples count as misread: {unknown}"));
         }
-        console.clear();
-        match &evaluation {
-            _ if self.json => outputs::print_json(&evaluation),
-            Evaluation::Classes(scores) => {
-                let parts = [
-                    headline(scores, model.threshold()),
-                    per_class(scores),
-                    confusion(scores),
-                    coverage(scores),
-                    misread(scores),
-                ];
-                outputs::print(&parts.join("\n"))
-            }
-            Evaluation::Values(scores) => outputs::print(&format!(
-                "examples  {}\nR²        {:.4}\nRMSE      {:.6}\nMAE       {:.6}",
-                scores.examples, scores.r2, scores.rmse, scores.mean_absolute_error
-            )),
+        let page = || evaluation_page(&model, data.examples.inputs(), &evaluation, &self.data.subtitle(&self.model));
+        self.results.deliver(&evaluation, || describe(&evaluation, model.threshold()), page, console)
+    }
+}
+
+fn describe(evaluation: &Evaluation, threshold: f32) -> String {
+    match evaluation {
+        Evaluation::Classes(scores) => {
+            [headline(scores, threshold), per_class(scores), confusion(scores), coverage(scores), misread(scores)]
+                .join("\n")
         }
+        Evaluation::Values(scores) => format!(
+            "examples  {}\nR²        {:.4}\nRMSE      {:.6}\nMAE       {:.6}",
+            scores.examples, scores.r2, scores.rmse, scores.mean_absolute_error
+        ),
     }
 }
 
@@ -137,7 +135,7 @@ fn misread(scores: &ClassScores) -> String {
     }
     let title = format!("misread ({} of {})", scores.misread.len().min(LISTED), scores.misread.len());
     let line = |one: &Misread| row([&one.input, &one.actual, &one.predicted, &format!("{:.3}", one.confidence)]);
-    text::columns(
+    columns(
         3,
         [row([&title, "actual", "read as", "confidence"])]
             .into_iter()

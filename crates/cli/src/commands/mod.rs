@@ -1,5 +1,8 @@
 //! One file for each command.
 
+pub mod demo;
 pub mod evaluate;
+pub mod explain;
 pub mod predict;
+pub mod stress;
 pub mod train;

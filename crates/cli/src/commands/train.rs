@@ -4,6 +4,7 @@ use std::time::Instant;
 use nuclet::{Error, Model, Options, Progress, Result, Target, Workers};
 use nuclet_io::data::TrainingData;
 use nuclet_io::font::draw_fonts;
+use nuclet_io::picture::{encode_png, preview};
 use nuclet_io::{Data, DataOptions, Purpose};
 
 use crate::console::Console;
@@ -38,6 +39,10 @@ pub struct Train {
     #[arg(long, value_name = "CHARACTERS", requires = "font", allow_hyphen_values = true)]
     text: Option<String>,
 
+    /// Write a PNG of some pictures of each class as they were read, before training starts
+    #[arg(long, value_name = "FILE.png")]
+    preview: Option<PathBuf>,
+
     #[command(flatten)]
     options: Options,
 
@@ -52,6 +57,9 @@ impl Train {
     pub fn run(self, console: &Console) -> Result<()> {
         self.options.check()?;
         outputs::check(&self.output, self.files())?;
+        if let Some(preview) = &self.preview {
+            outputs::check(preview, self.files().chain([&*self.output]))?;
+        }
         console.catch_interrupts();
 
         let started = Instant::now();
@@ -62,6 +70,11 @@ impl Train {
             }
             Target::Values(values) => format!("{} examples of a continuous target", values.len()),
         });
+        if let Some(path) = &self.preview {
+            let (pictures, labels) = data.pictures()?;
+            outputs::write(path, &encode_png(&preview(pictures, labels)?))?;
+            console.say(&format!("wrote {}", path.display()));
+        }
         let model = Model::train(data.dataset(), &self.options, console)?;
         if console.cancelled() {
             return Err(Error::Cancelled);

@@ -12,7 +12,8 @@ use nuclet::data::{Chain, Dataset};
 use nuclet::{Error, Inputs, Labels, PictureSource, Progress, Result, Table, Target, Workers};
 pub use options::{ArrayOptions, DataOptions, Purpose, TrainingData};
 
-use crate::array::is_array_file;
+use crate::array::{ArrayFile, is_array_file};
+use crate::picture::PictureFiles;
 use crate::{Naming, table};
 
 /// Examples without their labels.
@@ -115,7 +116,7 @@ impl Data {
     pub fn pictures(&self) -> Result<(&dyn PictureSource, &Labels)> {
         match (&self.examples, &self.target) {
             (Examples::Pictures(pictures), Target::Classes(labels)) => Ok((&**pictures, labels)),
-            _ => Err(Error::Data("pictures are needed here, but the data is a table".into())),
+            _ => Err(not_pictures()),
         }
     }
 
@@ -166,6 +167,23 @@ impl Data {
         let (labels, groups) = (select(&labels), self.groups.as_ref().map(select));
         Ok(Self::of_pictures(Box::new(Kept { pictures, kept }), labels, groups))
     }
+}
+
+/// Opens picture files, folders and arrays as one set, without labels.
+pub fn open_pictures(paths: &[PathBuf], options: &ArrayOptions, progress: &dyn Progress) -> Result<Chain<'static>> {
+    let mut chain = Chain::default();
+    for path in paths {
+        chain.push(match Holding::of(path)? {
+            Holding::PictureFiles => Box::new(PictureFiles::find(path, progress)?),
+            Holding::Array => options.pictures(ArrayFile::read(path)?.x).naming(path)?,
+            Holding::Table => return Err(not_pictures()).naming(path),
+        });
+    }
+    Ok(chain)
+}
+
+fn not_pictures() -> Error {
+    Error::Data("pictures are needed here, but the data is a table".into())
 }
 
 /// Some pictures of a set that it owns.

@@ -1,10 +1,12 @@
 //! Picture files, and folders of them.
 
+mod contact;
 mod decode;
 mod files;
 mod pixels;
 mod walk;
 
+pub use contact::{Tile, contact_sheet, preview};
 pub(crate) use decode::has_picture_ending;
 pub use decode::{decode_picture, encode_png, is_picture_file, read_picture};
 pub use files::PictureFiles;
