@@ -39,6 +39,10 @@ pub struct Train {
     #[arg(long, value_name = "CHARACTERS", requires = "font", allow_hyphen_values = true)]
     text: Option<String>,
 
+    /// Train this picture model further on a few pictures, in seconds and without forgetting the rest
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["model", "ignore"])]
+    from: Option<PathBuf>,
+
     /// Write a PNG of some pictures of each class as they were read, before training starts
     #[arg(long, value_name = "FILE.png")]
     preview: Option<PathBuf>,
@@ -63,7 +67,9 @@ impl Train {
         console.catch_interrupts();
 
         let started = Instant::now();
-        let data = self.open(Purpose::Training(self.options.model), console)?;
+        let earlier = self.from.as_ref().map(Model::load).transpose()?;
+        let data =
+            self.open(earlier.as_ref().map_or(Purpose::Training(self.options.model), Purpose::Model), console)?;
         console.say(&match &data.target {
             Target::Classes(labels) => {
                 format!("{} examples in {}", labels.len(), text::classes(labels.names(), &labels.counts()))
@@ -75,7 +81,10 @@ impl Train {
             outputs::write(path, &encode_png(&preview(pictures, labels)?))?;
             console.say(&format!("wrote {}", path.display()));
         }
-        let model = Model::train(data.dataset(), &self.options, console)?;
+        let model = match &earlier {
+            Some(earlier) => earlier.train_further(data.dataset(), &self.options, console)?,
+            None => Model::train(data.dataset(), &self.options, console)?,
+        };
         if console.cancelled() {
             return Err(Error::Cancelled);
         }
@@ -86,7 +95,8 @@ impl Train {
     }
 
     fn files(&self) -> impl Iterator<Item = &Path> {
-        let paths = self.data.iter().chain(&self.font).chain(&self.reading.labels).map(PathBuf::as_path);
+        let paths =
+            self.data.iter().chain(&self.font).chain(&self.from).chain(&self.reading.labels).map(PathBuf::as_path);
         paths.chain(self.training.groups.iter().map(Path::new))
     }
 

@@ -9,7 +9,7 @@ use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageEr
 use nuclet::data::{Samples, limits};
 use nuclet::{Error, Picture, Result};
 
-use super::{Levels, check_pixels, flatten};
+use super::{Levels, check_pixels, flatten, tiff};
 use crate::Naming;
 
 /// Endings that promise a picture. The last few cannot be decoded, and are listed so that they are reported.
@@ -46,15 +46,8 @@ pub fn decode_picture(bytes: &[u8]) -> Result<Picture<'static>> {
     if format == ImageFormat::Jpeg && !jpeg_is_whole(bytes) {
         return Err(Error::Data("the picture is cut short".into()));
     }
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    let mut allowed = image::Limits::default();
-    allowed.max_alloc = Some(16 * limits::PIXELS as u64);
-    reader.limits(allowed);
-    let mut decoder = reader.into_decoder().map_err(undecodable)?;
-    let (width, height) = decoder.dimensions();
-    check_pixels(width as usize, height as usize)?;
-    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let mut image = DynamicImage::from_decoder(decoder).map_err(undecodable)?;
+    let (mut image, orientation) = decode_common(bytes, format)
+        .or_else(|error| (format == ImageFormat::Tiff).then(|| tiff::decode(bytes)).flatten().ok_or(error))?;
     image.apply_orientation(orientation);
 
     let (width, height, channels) =
@@ -67,6 +60,18 @@ pub fn decode_picture(bytes: &[u8]) -> Result<Picture<'static>> {
         image.into_bytes().into()
     };
     flatten(width, height, channels, samples)
+}
+
+fn decode_common(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation)> {
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    let mut allowed = image::Limits::default();
+    allowed.max_alloc = Some(16 * limits::PIXELS as u64);
+    reader.limits(allowed);
+    let mut decoder = reader.into_decoder().map_err(undecodable)?;
+    let (width, height) = decoder.dimensions();
+    check_pixels(width as usize, height as usize)?;
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    Ok((DynamicImage::from_decoder(decoder).map_err(undecodable)?, orientation))
 }
 
 fn undecodable(error: ImageError) -> Error {

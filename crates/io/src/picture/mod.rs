@@ -4,6 +4,7 @@ mod contact;
 mod decode;
 mod files;
 mod pixels;
+mod tiff;
 mod walk;
 
 pub use contact::{Tile, contact_sheet, preview};
