@@ -1,54 +1,136 @@
-//! The nucleus paper's three networks.
+//! The nucleus paper's three networks: the nucleus, the deep belief network and LeNet, each under either rule.
+//!
+//! None sees a synthetic nuisance. [`ClassicModel`] reads pictures, and [`RowNetwork`] rows of floats.
 
+mod contrast;
+mod dbn;
+mod energy;
+mod explanation;
+mod lenet;
+mod nuclei;
+mod options;
+mod rows;
+pub(crate) mod scoring;
+mod teacher;
+
+pub(crate) use contrast::Contrast;
+pub use energy::{Energy, Sampler};
+pub use explanation::{NucleusExplanation, NucleusWiring};
+use nuclet_kernels::math;
+pub use options::{NucleusOptions, Rule};
+use rand::seq::IndexedRandom;
+pub use rows::RowNetwork;
 use serde::{Deserialize, Serialize};
+use teacher::Teacher;
 
 use crate::model::{Fitted, Inspection, Reader};
+use crate::prepare::{Frames, Framing, Survey};
+use crate::random::Random;
 use crate::run::Run;
-use crate::{Error, Labels, Options, Picture, PictureSource, Result};
+use crate::train::Examples;
+use crate::validation::{HeldOut, hold_out};
+use crate::{Kind, Labels, Options, Picture, PictureSource, Result};
 
+/// Frames keep the pictures' own size between these areas.
+const AREAS: std::ops::RangeInclusive<usize> = 1..=32 * 32;
+
+/// One of the three networks, with the preparation of its pictures.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ClassicModel {}
+pub struct ClassicModel {
+    pub(crate) framing: Framing,
+    pub(crate) contrast: Contrast,
+    pub(crate) rows: RowNetwork,
+}
+
+/// Training pictures as a network's inputs.
+pub(crate) struct Prepared<'a> {
+    pub frames: &'a Frames,
+    pub contrast: Contrast,
+    pub classes: &'a [u32],
+}
+
+impl Prepared<'_> {
+    pub fn fill(&self, example: usize, input: &mut [f32]) {
+        self.frames.load(example, input);
+        self.contrast.apply(input);
+    }
+}
+
+impl Examples for Prepared<'_> {
+    fn draw(&self, example: usize, _: &mut Random, input: &mut [f32], target: &mut [f32]) {
+        self.fill(example, input);
+        target[self.classes[example] as usize] = 1.0;
+    }
+}
 
 pub(crate) fn fit(
-    _: &dyn PictureSource,
-    _: &Labels,
-    _groups: Option<&Labels>,
-    _: &Options,
-    _: Run,
+    pictures: &dyn PictureSource,
+    labels: &Labels,
+    groups: Option<&Labels>,
+    options: &Options,
+    run: Run,
 ) -> Result<Fitted<ClassicModel>> {
-    Err(Error::Unsupported("not built yet".into()))
+    let asked = Contrast::asked(options)?;
+    let survey = Survey::of(pictures, run)?;
+    let size = if options.model == Kind::Lenet { lenet::frame(&survey) } else { survey.frame(AREAS, 1) };
+    let framing = Framing::new(&survey, size, !options.ignore.names(crate::options::Nuisance::Colour));
+    let frames = Frames::read(pictures, framing.frame, |_, picture, out| framing.apply(picture, out), run)?;
+    let HeldOut { split, mut notes } = hold_out(&frames, labels, groups, pictures, options, run);
+
+    let contrast = asked.unwrap_or_else(|| {
+        let sample: Vec<usize> = split.training.sample(&mut run.stream("contrast", 0), 1000).copied().collect();
+        Contrast::choose(&frames, labels, &sample)
+    });
+    let examples = Prepared { frames: &frames, contrast, classes: labels.indices() };
+    let teacher = Teacher {
+        examples: &examples,
+        training: &split.training,
+        input: framing.frame,
+        classes: labels.names().len(),
+        bins: contrast.bins(),
+        unit_range: contrast == Contrast::Raw,
+        options,
+        run,
+    };
+    let mut rows = teacher.teach()?;
+    notes.push(format!("Pictures are framed to {}{}.", framing.frame, contrast.description()));
+    notes.extend(rows.notes());
+    let (validation, threshold) = scoring::calibrate(&mut rows.network, &examples, &split.validation, run).unzip();
+    Ok(Fitted {
+        model: ClassicModel { framing, contrast, rows },
+        validation,
+        threshold,
+        ignored: contrast.ignores(),
+        notes,
+    })
+}
+
+impl ClassicModel {
+    fn prepare(&self, picture: &Picture, input: &mut [f32]) {
+        self.framing.apply(picture, input);
+        self.contrast.apply(input);
+    }
+
+    pub(crate) fn nucleus(&self) -> Option<NucleusExplanation> {
+        Some(NucleusExplanation { frame: Some(self.framing.frame), ..self.rows.nucleus(Vec::new())? })
+    }
 }
 
 impl Reader for ClassicModel {
-    fn read(&self, _: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
-        Vec::new()
+    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
+        scoring::read(&self.rows.network, pictures, |picture, input| self.prepare(&picture, input))
     }
 
     fn inspect(&self, picture: &Picture) -> Inspection {
-        Inspection { seen: picture.clone().into_owned(), influence: None }
+        let (mut input, network) = (vec![0.0; self.framing.frame.size()], &self.rows.network);
+        self.prepare(picture, &mut input);
+        let influence = network.influence(&input, math::argmax(&network.run(&input)));
+        Inspection { seen: self.framing.picture(&input), influence: Some(influence) }
     }
 
-    fn check(&self, _classes: usize) -> Result<()> {
-        Ok(())
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct NucleusExplanation {}
-
-impl ClassicModel {
-    pub(crate) fn nucleus(&self) -> Option<NucleusExplanation> {
-        None
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "clap", derive(clap::Args))]
-#[serde(default)]
-pub struct NucleusOptions {}
-
-impl NucleusOptions {
-    pub(crate) fn check(&self) -> Result<()> {
-        Ok(())
+    fn check(&self, classes: usize) -> Result<()> {
+        self.framing.check()?;
+        scoring::intact(self.rows.network.input() == self.framing.frame)?;
+        self.rows.check(self.framing.frame.size(), classes)
     }
 }

@@ -1,0 +1,66 @@
+//! From a network's scores to calibrated probabilities, for every model that ends in a nucleus.
+
+use nuclet_kernels::{math, vectorised};
+
+use super::teacher::rows_of;
+use crate::model::Validation;
+use crate::network::{Network, Pass, Stage};
+use crate::run::Run;
+use crate::train::Examples;
+use crate::validation::Calibration;
+use crate::{Error, Result};
+
+/// Inputs that are run together: enough to fill matrix tiles, few enough to stay in the L2 cache.
+const TOGETHER: usize = 24;
+
+/// A row of probabilities for each item, which `prepare` turns into the network's input.
+pub(crate) fn read<T>(network: &Network, items: impl Iterator<Item = T>, prepare: impl Fn(T, &mut [f32])) -> Vec<f32> {
+    let (size, mut scores) = (network.input().size(), Vec::new());
+    let mut items = items.fuse();
+    Pass::borrow(|pass| {
+        let mut count = TOGETHER;
+        while count == TOGETHER {
+            count = 0;
+            for item in items.by_ref().take(TOGETHER) {
+                prepare(item, &mut pass.input(network, count + 1)[count * size..]);
+                count += 1;
+            }
+            pass.input(network, count);
+            scores.extend_from_slice(pass.forward(network));
+        }
+    });
+    vectorised!(scores.chunks_exact_mut(network.output().size()).for_each(math::softmax));
+    scores
+}
+
+/// Folds the best temperature for the `chosen` examples into the last weights. Returns the accuracy on them and the
+/// threshold for `sure`, unless there are none.
+pub(crate) fn calibrate(
+    network: &mut Network,
+    examples: &dyn Examples,
+    chosen: &[usize],
+    run: Run,
+) -> Option<(Validation, f32)> {
+    let (classes, chunks): (_, Vec<&[usize]>) = (network.output().size(), chosen.chunks(TOGETHER).collect());
+    let scored = run.workers.map(chunks.len(), |chunk| {
+        let (inputs, truth) = rows_of(examples, chunks[chunk], [network.input().size(), classes]);
+        (network.run(&inputs), truth)
+    });
+    let (scores, truth): (Vec<_>, Vec<_>) = scored.into_iter().unzip();
+    let (scores, truth) = (scores.concat(), truth.concat());
+    let Calibration { temperature, threshold } = Calibration::fit(&scores, classes, &truth);
+
+    let last = network.layers().last().filter(|_| !chosen.is_empty())?;
+    let Stage::Nucleus(nucleus) = &last.stage else { return None };
+    let (range, step, outputs) = (last.parameters.clone(), nucleus.step(), nucleus.neurons()..nucleus.targets());
+    for row in network.parameters_mut()[range].chunks_exact_mut(step) {
+        row[outputs.clone()].iter_mut().for_each(|weight| *weight /= temperature);
+    }
+    let right = scores.chunks_exact(classes).zip(&truth).filter(|&(row, &class)| math::argmax(row) == class as usize);
+    Some((Validation { examples: truth.len(), score: right.count() as f64 / truth.len() as f64 }, threshold))
+}
+
+/// For a model that was read from a file.
+pub(crate) fn intact(holds: bool) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Data("its parts do not fit each other".into())) }
+}
