@@ -48,7 +48,7 @@ impl Studio {
                 let thickness = random.log_uniform(0.8, 3.0) * unit;
                 for _ in 0..3 + random.below(4) {
                     let ends = [(); 3].map(|()| near_centre(0.85, random));
-                    super::scene::curve(&mut ink, ends, thickness, 1.0);
+                    ink.curve(ends, thickness, 1.0);
                 }
             }
         }

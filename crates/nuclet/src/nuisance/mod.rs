@@ -1,5 +1,6 @@
 //! Everything that must not matter, drawn at random: backgrounds, lighting, clutter and pose. No photograph is used.
 
+mod clutter;
 mod foreign;
 mod plane;
 mod pose;
@@ -10,7 +11,7 @@ mod textures;
 pub use plane::Plane;
 pub use pose::Pose;
 pub(crate) use scene::reweigh;
-pub use scene::{Ranges, Studio};
+pub use scene::{Others, Ranges, Shot, Studio};
 pub use subject::Subject;
 pub use textures::Textures;
 

@@ -99,6 +99,18 @@ impl Plane {
         }
     }
 
+    /// The blur of a movement along `path`, in pixels.
+    pub fn smear(&mut self, path: [f32; 2]) {
+        const STEPS: usize = 5;
+        let mut sums = vec![0.0; self.values.len()];
+        for along in (0..STEPS).map(|step| (step as f32 + 0.5) / STEPS as f32 - 0.5) {
+            let xs = Self::from_fn(self.size(), |x, _| x + along * path[0]);
+            let ys = Self::from_fn(self.size(), |_, y| y + along * path[1]);
+            math::add_scaled(&mut sums, 1.0 / STEPS as f32, &self.sample(&xs.values, &ys.values, None));
+        }
+        self.values = sums;
+    }
+
     /// Moves each value the share `amount` of the way to its brightest neighbour or, if negative, to its darkest.
     pub fn thicken(&mut self, amount: f32) {
         for axis in 0..2 {
@@ -158,6 +170,16 @@ impl Plane {
             let along = ((x * dx + y * dy) * inverse).clamp(0.0, 1.0);
             ((x - along * dx).powi(2) + (y - along * dy).powi(2)).sqrt() - reach
         });
+    }
+
+    /// A quadratic Bézier stroke.
+    pub fn curve(&mut self, [from, pull, to]: [[f32; 2]; 3], thickness: f32, level: f32) {
+        const PIECES: usize = 6;
+        let at = |piece: usize| {
+            let t = piece as f32 / PIECES as f32;
+            [0, 1].map(|axis| (1.0 - t) * (1.0 - t) * from[axis] + 2.0 * t * (1.0 - t) * pull[axis] + t * t * to[axis])
+        };
+        (0..PIECES).for_each(|piece| self.stroke(at(piece), at(piece + 1), thickness, level));
     }
 
     /// A rectangle with half-sides `radii`, turned by `angle`, whose corners are rounded by the share `roundness`.

@@ -28,6 +28,18 @@ pub struct Ranges {
     pub mirror: bool,
 }
 
+/// Gives a random other subject of the same set, to stand beside the one in view.
+pub type Others<'a> = &'a dyn Fn(&mut Random) -> Subject;
+
+/// A subject in a pose.
+pub struct Shot<'a> {
+    pub subject: &'a Subject,
+    pub others: Others<'a>,
+    pub pose: Pose,
+    /// Whether it stands on a strong background, or among lesser nuisances.
+    pub busy: bool,
+}
+
 /// Draws subjects into pictures of one size.
 pub struct Studio {
     pub(super) size: [usize; 2],
@@ -49,7 +61,7 @@ impl Studio {
     }
 
     /// Fills `out` with one random view of a subject of the studio's size.
-    pub fn view(&self, subject: &Subject, ranges: &Ranges, random: &mut Random, out: &mut [f32]) {
+    pub fn view(&self, subject: &Subject, others: Others, ranges: &Ranges, random: &mut Random, out: &mut [f32]) {
         // Every nuisance at once would leave nothing to learn from, so a busy background comes with little else.
         let busy = ranges.background && subject.plain && random.chance(tune("busy", 0.42));
         let strength = if busy {
@@ -58,27 +70,23 @@ impl Studio {
             (random.uniform(0.0, tune("pose", 2.5))).min(1.0)
         };
         let pose = self.pose(subject, ranges, strength, random);
-        self.stage(subject, pose, ranges, busy, random, out);
+        self.stage(Shot { subject, others, pose, busy }, ranges, random, out);
     }
 
-    /// Fills `out` with the subject in a given pose, on a `busy` background or among lesser nuisances.
-    pub fn stage(
-        &self,
-        subject: &Subject,
-        pose: Pose,
-        ranges: &Ranges,
-        busy: bool,
-        random: &mut Random,
-        out: &mut [f32],
-    ) {
+    /// Fills `out` with a shot among random nuisances.
+    pub fn stage(&self, shot: Shot, ranges: &Ranges, random: &mut Random, out: &mut [f32]) {
+        let Shot { subject, others, pose, busy } = shot;
         let mut planes = pose.apply(&subject.ink, self.size, subject.plain.then_some(0.0), random);
         if subject.plain && planes.len() == 1 {
             reweigh(&mut planes[0], ranges.size * if busy { 0.4 } else { 1.0 }, random);
         }
         let calm = if busy { tune("calm", 0.15) } else { 1.0 };
         if ranges.background {
-            if random.chance(tune("clutter", 0.3) * calm) {
-                self.clutter(subject, &mut planes, random);
+            if random.chance(tune("clutter", 0.22) * calm) {
+                self.litter(&mut planes, random);
+            }
+            if random.chance(tune("frames", 0.2) * calm) {
+                self.surround(subject, pose, others, &mut planes, random);
             }
             if busy || random.chance(0.5) {
                 self.background(subject, &mut planes, busy, random);
@@ -120,8 +128,14 @@ impl Studio {
             (strength * ranges.size, strength * ranges.rotation, strength * ranges.position);
         let fills = (frame[0] / radii[0]).min(frame[1] / radii[1]);
         let greatest = if subject.plain { ZOOMS[1].min(fills.max(1.08)) } else { 1.25 };
-        let zoom = random.log_uniform(ZOOMS[0], greatest).powf(size);
-        let widen = (size * random.uniform(-0.25, tune("widen", 0.4))).exp();
+        // People often crop to the ink, and stretch the crop to a square.
+        let cropped = subject.plain && size >= 1.0 && random.chance(tune("cropped", 0.16));
+        let zoom = if cropped {
+            greatest * random.uniform(0.92, 1.0)
+        } else {
+            random.log_uniform(ZOOMS[0], greatest).powf(size)
+        };
+        let widen = (size * if cropped { random.uniform(-0.1, 0.55) } else { random.uniform(-0.28, 0.3) }).exp();
         let zoom = [(zoom * widen).min(1.08 * frame[0] / radii[0]).max(zoom * widen.min(1.0)), zoom];
         let target = [0, 1].map(|axis| {
             let room = if subject.plain {
@@ -129,7 +143,8 @@ impl Studio {
             } else {
                 f32::MAX
             };
-            centre[axis] + position * random.within((2.0 * SHIFT * frame[axis] / zoom[axis].min(1.0)).min(room))
+            let start = if cropped { frame[axis] - 0.5 } else { centre[axis] };
+            start + position * random.within((2.0 * SHIFT * frame[axis] / zoom[axis].min(1.0)).min(room))
         });
         Pose {
             anchor: centre,
@@ -196,59 +211,6 @@ impl Studio {
         }
     }
 
-    /// Stray lines, spots, the edges of a frame, or a neighbour's side.
-    fn clutter(&self, subject: &Subject, planes: &mut [Plane], random: &mut Random) {
-        let (unit, extent) = (self.unit(), self.size.map(|side| side as f32));
-        let anywhere = |random: &mut Random| extent.map(|side| random.uniform(-0.1, 1.1) * side);
-        let mut marks = Plane::filled(self.size, 0.0);
-        let mut level = random.uniform(0.5, 1.4).min(1.0);
-        match random.below(10) {
-            0..4 => {
-                let thickness = random.log_uniform(0.6, 1.6) * unit;
-                for _ in 0..1 + random.below(3) {
-                    let (from, to) = (anywhere(random), anywhere(random));
-                    if random.chance(0.3) {
-                        curve(&mut marks, [from, anywhere(random), to], thickness, 1.0);
-                    } else {
-                        let beyond = random.uniform(0.0, 1.5);
-                        let reach =
-                            |a: [f32; 2], b: [f32; 2]| [0, 1].map(|axis| a[axis] + beyond * (a[axis] - b[axis]));
-                        marks.stroke(reach(from, to), reach(to, from), thickness, 1.0);
-                    }
-                }
-                level *= f32::from(random.chance(0.88));
-            }
-            4 | 5 => {
-                for _ in 0..1 + random.below(6) {
-                    let radii = [(); 2].map(|()| random.log_uniform(0.7, 2.6) * unit);
-                    marks.patch(anywhere(random), radii, random.within(PI), random.uniform(0.0, 1.0), 1.0);
-                }
-                level *= f32::from(random.chance(0.6));
-            }
-            _ => {
-                let (tilt, whole) = (random.within(0.08), random.chance(0.7));
-                for edge in (0..4).filter(|_| random.chance(0.45)).collect::<Vec<_>>() {
-                    let (axis, far) = (edge % 2, edge >= 2);
-                    let depth = random.uniform(0.02, 0.13) * extent[axis];
-                    let thickness = if random.chance(0.5) { depth + 2.0 } else { random.uniform(0.8, 2.5) * unit };
-                    let (mut centre, mut radii) = (
-                        extent.map(|side| side * random.uniform(0.2, 0.8)),
-                        extent.map(|side| side * if whole { 1.0 } else { 0.25 }),
-                    );
-                    let inset = depth - thickness / 2.0 - 0.5;
-                    (centre[axis], radii[axis]) =
-                        (if far { extent[axis] - 1.0 - inset } else { inset }, thickness / 2.0);
-                    marks.patch(centre, radii, tilt, 0.5, 1.0);
-                }
-                level *= if random.chance(0.7) { 1.0 } else { -random.uniform(0.3, 1.5) };
-            }
-        }
-        for plane in planes.iter_mut() {
-            let level = if subject.ink.len() == 1 { level } else { level * random.uniform(0.3, 1.0) };
-            plane.combine(&marks.values, |value, mark| value + mark * (level - value));
-        }
-    }
-
     /// From 0 in the light to 1 in the shade, with a straight or a ragged edge.
     fn shade(&self, random: &mut Random) -> Plane {
         let mut shade = if random.chance(0.6) {
@@ -267,12 +229,16 @@ impl Studio {
         shade
     }
 
-    /// What a camera adds: blur, and grain or specks.
+    /// What a camera adds: blur, shake, and grain or specks.
     fn degrade(&self, planes: &mut [Plane], calm: f32, random: &mut Random) {
         if random.chance(tune("blur", 0.25) * calm) {
             let deviation = random.uniform(0.4, 1.5) * self.unit();
             let deviations = [(); 2].map(|()| deviation * random.log_uniform(0.6, 1.4));
             planes.iter_mut().for_each(|plane| plane.blur(deviations));
+        }
+        if random.chance(0.07 * calm) {
+            let ((sine, cosine), length) = (random.within(PI).sin_cos(), random.uniform(2.0, 7.0) * self.unit());
+            planes.iter_mut().for_each(|plane| plane.smear([length * cosine, length * sine]));
         }
         if random.chance(tune("noise", 0.3) * calm) {
             let (strength, specks) = (random.uniform(0.0, 1.0).powf(1.5), random.chance(0.25));
@@ -299,7 +265,7 @@ impl Studio {
 /// Makes strokes thicker or thinner, and their edges harder, which also undoes the softening of resampling.
 pub(crate) fn reweigh(ink: &mut Plane, strength: f32, random: &mut Random) {
     if strength > 0.0 && random.chance(tune("thick", 0.4)) {
-        ink.thicken(strength * random.uniform(-0.7, tune("thickmax", 0.7)));
+        ink.thicken(strength * random.uniform(-0.75, tune("thickmax", 0.95)));
         let [low, high] = ink.range();
         let gain = 1.0 / high.max(-low).max(0.3);
         ink.update(|value| value * gain);
@@ -308,14 +274,4 @@ pub(crate) fn reweigh(ink: &mut Plane, strength: f32, random: &mut Random) {
         let hardness = random.uniform(0.0, 1.0);
         ink.update(|value| value + hardness * value * (1.0 - value.abs()) * (2.0 * value.abs() - 1.0) * 2.0);
     }
-}
-
-/// A quadratic Bézier stroke.
-pub(super) fn curve(plane: &mut Plane, [from, pull, to]: [[f32; 2]; 3], thickness: f32, level: f32) {
-    const PIECES: usize = 6;
-    let at = |piece: usize| {
-        let t = piece as f32 / PIECES as f32;
-        [0, 1].map(|axis| (1.0 - t) * (1.0 - t) * from[axis] + 2.0 * t * (1.0 - t) * pull[axis] + t * t * to[axis])
-    };
-    (0..PIECES).for_each(|piece| plane.stroke(at(piece), at(piece + 1), thickness, level));
 }

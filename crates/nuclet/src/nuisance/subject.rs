@@ -8,7 +8,7 @@ use crate::prepare::border_median;
 
 /// A background is plain when most of the border is this close to its median, as a share of the contrast.
 const PLAIN_WITHIN: f32 = 0.06;
-const PLAIN_SHARE: f32 = 0.7;
+const PLAIN_SHARE: f32 = 0.6;
 
 /// A picture as `paper + contrast * ink`.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use crate::network::Shape;
 use crate::{Error, Picture, Result};
 
 /// A picture of another shape than the frame is stretched by at most this, and padded for the rest.
-const MOST_STRETCH: f32 = 1.25;
+const MOST_STRETCH: f32 = 1.8;
 /// Keeps the noise of a nearly flat picture from being raised to full contrast.
 pub const VARIANCE_FLOOR: f32 = 1e-5;
 
@@ -21,7 +21,7 @@ pub struct Framing {
     pub grey: Grey,
     /// The training pictures' median shape.
     pub source: Shape,
-    /// Whether pictures of the source's shape are stretched to fill the frame, and others by a little more.
+    /// Whether pictures of the source's shape are stretched to fill the frame, and others by up to 1.8 times more.
     pub stretch: bool,
 }
 
@@ -38,11 +38,17 @@ impl Framing {
 
     /// The part of the plane that a picture of `[width, height]` shows in the frame: all of it, and any padding.
     pub fn window(&self, [width, height]: [usize; 2]) -> Window {
-        let (width, height) = (width as f32, height as f32);
-        let (usual, stretch) = if self.stretch { (self.source, MOST_STRETCH) } else { (self.frame, 1.0) };
-        let wider = width / height / (usual.width as f32 / usual.height as f32);
+        let (width, height, natural) = (width as f32, height as f32, self.natural_shape());
+        let stretch = if self.stretch { MOST_STRETCH } else { 1.0 };
+        let wider = width / height / (natural[0] / natural[1]);
         let size = [width * (1.0 / (wider * stretch)).max(1.0), height * (wider / stretch).max(1.0)];
         Window { centre: [width / 2.0, height / 2.0], size }
+    }
+
+    /// A width and height that the frame shows as training saw things.
+    pub fn natural_shape(&self) -> [f32; 2] {
+        let shape = if self.stretch { self.source } else { self.frame };
+        [shape.width as f32, shape.height as f32]
     }
 
     /// Fills `out`, which has the frame's size.

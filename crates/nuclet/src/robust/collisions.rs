@@ -96,8 +96,14 @@ impl Treatment {
         self
     }
 
-    pub fn views<'a>(&self, frames: &'a Frames, classes: &'a [u32], studio: &'a Studio) -> SceneViews<'a> {
-        SceneViews { frames, classes, studio, ranges: self.ranges, colour: !self.ignores_colour, foreign: true }
+    pub fn views<'a>(
+        &self,
+        frames: &'a Frames,
+        classes: &'a [u32],
+        among: &'a [usize],
+        studio: &'a Studio,
+    ) -> SceneViews<'a> {
+        SceneViews { frames, classes, among, studio, ranges: self.ranges, colour: !self.ignores_colour, foreign: true }
     }
 
     pub fn ignored(&self, ignore: &Ignore) -> Vec<Nuisance> {
@@ -304,7 +310,8 @@ impl<'a> Probe<'a> {
     }
 
     fn accuracy(&self, treatment: Treatment) -> Result<f32> {
-        let views = SceneViews { foreign: false, ..treatment.views(self.frames, &self.sides, self.studio) };
+        let views =
+            SceneViews { foreign: false, ..treatment.views(self.frames, &self.sides, &self.training, self.studio) };
         let mut network = probe_network(views.input(), &mut self.run.stream("probe", 0))?;
         let schedule = Schedule { rate: 0.02, ..schedule(Self::VISITS) };
         let network = learn(&mut network, &views, &self.training, &schedule, "probing classes that collide", self.run)?;

@@ -10,7 +10,7 @@ use super::SceneViews;
 use super::networks::finder_network;
 use super::training::{sample, schedule};
 use crate::network::{Network, Pass, Shape};
-use crate::nuisance::{Plane, Ranges, Studio, tune};
+use crate::nuisance::{Plane, Ranges, Shot, Studio, tune};
 use crate::prepare::{Framing, Grey, Object, Window};
 use crate::random::{Draw, Random};
 use crate::run::Run;
@@ -156,7 +156,10 @@ impl Examples for Scenes<'_> {
         pose.zoom = pose.zoom.map(|zoom| zoom * radius / object.radius());
         let ranges = Ranges { polarity: true, lighting: true, ..self.views.ranges };
         let mut scene = Plane::filled([SCENE.width, SCENE.height], 0.0);
-        self.studio.stage(&subject, pose, &ranges, ranges.background && random.chance(0.7), random, &mut scene.values);
+        // A neighbour would be an object that nothing asks for, so lumps and scribbles stand in.
+        let others = &|random: &mut Random| self.studio.foreign(1, random);
+        let shot = Shot { subject: &subject, others, pose, busy: ranges.background && random.chance(0.7) };
+        self.studio.stage(shot, &ranges, random, &mut scene.values);
         level(&mut scene);
         // In a larger picture, a part has less than the full range and not quite the mean.
         let (gain, shift) = (random.uniform(0.5, 1.4).min(1.0), random.within(1.0).powi(3) * 0.3);

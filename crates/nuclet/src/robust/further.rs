@@ -146,7 +146,15 @@ pub(crate) fn train_further(
                 rotation: 0.3 * rotation,
                 ..sight.ranges
             };
-            gather(&SceneViews { frames: &frames, classes, studio: &studio, ranges, colour: true, foreign: true })?
+            gather(&SceneViews {
+                frames: &frames,
+                classes,
+                among: &[0],
+                studio: &studio,
+                ranges,
+                colour: true,
+                foreign: true,
+            })?
         }
         Sight::Object(sight) => {
             gather(&ObjectViews { objects: &Objects::read(pictures, sight, run)?, classes, sight, deform: true })?

@@ -12,6 +12,7 @@ pub(crate) mod object;
 mod object_training;
 pub(crate) mod scene;
 mod scene_training;
+mod second_look;
 mod symmetry;
 mod training;
 
@@ -95,15 +96,7 @@ impl RobustModel {
             self.sight.look(&picture, &mut looks);
             ends.push(looks.shares.len());
         }
-        let (width, views) = (self.network.output().size(), self.sight.symmetry().views());
-        let mut candidates = self.network.run(&looks.inputs);
-        if views > 1 {
-            let mean = |rows: &[f32], column: usize| rows[column..].iter().step_by(width).sum::<f32>() / views as f32;
-            candidates = candidates
-                .chunks_exact(views * width)
-                .flat_map(|rows| (0..width).map(move |column| mean(rows, column)))
-                .collect();
-        }
+        let (width, mut candidates) = (self.network.output().size(), self.candidates(&looks));
         if ends.len() == looks.shares.len() {
             return candidates;
         }
@@ -112,6 +105,17 @@ impl RobustModel {
             scores.extend(mix(&mut candidates[start * width..end * width], &looks.shares[start..end]));
         }
         scores
+    }
+
+    /// A row for each candidate: the mean of its views' scores.
+    fn candidates(&self, looks: &Looks) -> Vec<f32> {
+        let (width, views) = (self.network.output().size(), self.sight.symmetry().views());
+        let scores = self.network.run(&looks.inputs);
+        if views == 1 {
+            return scores;
+        }
+        let mean = |rows: &[f32], column: usize| rows[column..].iter().step_by(width).sum::<f32>() / views as f32;
+        scores.chunks_exact(views * width).flat_map(|rows| (0..width).map(move |column| mean(rows, column))).collect()
     }
 }
 

@@ -45,14 +45,15 @@ fn with_nucleus(
 
 /// The default network over a frame, before training.
 pub fn local_network(frame: Shape, outputs: usize, design: Design, random: &mut Random) -> Result<Network> {
-    let (units, body): (usize, &[(usize, usize)]) = match tune("arch", 0.0) as usize {
+    let (units, body): (usize, &[(usize, usize)]) = match tune("arch", 7.0) as usize {
         0 => (16, &[(32, 1), (48, 2), (64, 2)]),
         1 => (24, &[(48, 2), (48, 1), (64, 2)]),
         2 => (16, &[(24, 1), (40, 2), (40, 1), (64, 2)]),
         3 => (32, &[(48, 2), (64, 2), (64, 1)]),
         4 => (16, &[(24, 1), (48, 2), (64, 2), (48, 1)]),
         5 => (16, &[(32, 2), (32, 1), (64, 2)]),
-        _ => (16, &[(32, 2), (48, 1), (64, 2), (64, 1)]),
+        6 => (16, &[(32, 2), (48, 1), (64, 2), (64, 1)]),
+        _ => (24, &[(40, 2), (40, 1), (64, 2), (48, 1)]),
     };
     let mut stages = products(units).to_vec();
     if !design.products {

@@ -6,7 +6,7 @@ use super::finder::Finder;
 use super::{Looks, Symmetry};
 use crate::model::Inspection;
 use crate::network::Network;
-use crate::nuisance::Ranges;
+use crate::nuisance::{Ranges, Subject, tune};
 use crate::prepare::{Framing, Window, standardise};
 use crate::{Error, Picture, Result};
 
@@ -17,6 +17,9 @@ pub(crate) struct SceneSight {
     pub ranges: Ranges,
     pub symmetry: Symmetry,
     pub finder: Option<Finder>,
+    /// The share of the frame that a training object spans. With it, a picture of another size than the training
+    /// pictures', which was probably framed differently, gets a second look.
+    pub usual_span: Option<f32>,
 }
 
 /// Turns a frame into a network's input, in place.
@@ -28,18 +31,49 @@ pub(super) fn normalise(frame: &mut [f32], ranges: &Ranges) {
 
 impl SceneSight {
     pub(super) fn look(&self, picture: &Picture, looks: &mut Looks) {
-        let mut add = |window: Window, share: f32| {
-            let start = looks.inputs.len();
-            looks.inputs.resize(start + self.framing.frame.size(), 0.0);
-            self.framing.crop(picture, window, &mut looks.inputs[start..]);
-            normalise(&mut looks.inputs[start..], &self.ranges);
-            self.symmetry.extend(&mut looks.inputs, self.framing.frame);
-            looks.shares.push(share);
-        };
-        match &self.finder {
-            Some(finder) => finder.find(picture).into_iter().for_each(|(window, share)| add(window, share)),
-            None => add(self.framing.window([picture.width(), picture.height()]), 1.0),
+        let size = [picture.width(), picture.height()];
+        if let Some(finder) = &self.finder {
+            return finder
+                .find(picture)
+                .into_iter()
+                .for_each(|(window, share)| self.look_through(picture, window, share, looks));
         }
+        match self.usual_span.filter(|_| size != [self.framing.source.width, self.framing.source.height]) {
+            Some(span) => self.look_twice(picture, span, looks),
+            None => self.look_through(picture, self.framing.window(size), 1.0, looks),
+        }
+    }
+
+    /// An object on a plain background is also seen at the training objects' size; a photograph, without its rim.
+    pub(super) fn look_twice(&self, picture: &Picture, usual_span: f32, looks: &mut Looks) {
+        let whole = self.framing.window([picture.width(), picture.height()]);
+        let mut frame = vec![0.0; self.framing.frame.size()];
+        self.framing.crop(picture, whole, &mut frame);
+        let subject = Subject::new(&self.framing.picture(&frame));
+        let (second, share) = if subject.plain {
+            let ((centre, radii), sides) = (subject.extent(), subject.ink[0].size().map(|side| side as f32));
+            let scale = [0, 1].map(|axis| whole.size[axis] / sides[axis]);
+            let natural = self.framing.natural_shape();
+            let span = (0..2).map(|axis| 2.0 * radii[axis] * scale[axis] / natural[axis]).fold(0.0, f32::max);
+            let centre = [0, 1].map(|axis| whole.centre[axis] + (centre[axis] + 0.5 - sides[axis] / 2.0) * scale[axis]);
+            (Window { centre, size: natural.map(|side| side * span / usual_span) }, tune("share", 0.7))
+        } else {
+            (
+                Window { size: [whole.size[0] * tune("zx", 0.8), whole.size[1] * tune("zy", 0.8)], ..whole },
+                tune("zshare", 0.5),
+            )
+        };
+        self.look_through(picture, second, share, looks);
+        self.look_through(picture, whole, 1.0 - share, looks);
+    }
+
+    fn look_through(&self, picture: &Picture, window: Window, share: f32, looks: &mut Looks) {
+        let start = looks.inputs.len();
+        looks.inputs.resize(start + self.framing.frame.size(), 0.0);
+        self.framing.crop(picture, window, &mut looks.inputs[start..]);
+        normalise(&mut looks.inputs[start..], &self.ranges);
+        self.symmetry.extend(&mut looks.inputs, self.framing.frame);
+        looks.shares.push(share);
     }
 
     pub(super) fn inspect(&self, picture: &Picture, network: &Network, class: usize) -> Inspection {
@@ -53,8 +87,9 @@ impl SceneSight {
     pub(super) fn check(&self) -> Result<usize> {
         self.framing.check()?;
         self.finder.as_ref().map_or(Ok(()), Finder::check)?;
-        if self.symmetry.turns && self.framing.frame.width != self.framing.frame.height {
-            return Err(Error::Data("its frame cannot be turned".into()));
+        let turnable = !self.symmetry.turns || self.framing.frame.width == self.framing.frame.height;
+        if !turnable || self.usual_span.is_some_and(|span| !(0.001..=1.0).contains(&span)) {
+            return Err(Error::Data("its view of the picture is inconsistent".into()));
         }
         Ok(self.framing.frame.size())
     }

@@ -4,13 +4,13 @@ use super::collisions::{self, Treatment};
 use super::finder::{self, Finder};
 use super::scene::{SceneSight, normalise};
 use super::training::{Job, aim, foreign_turn, learn, schedule};
-use super::{Design, RobustModel, Sight, Symmetry, local_network};
+use super::{Design, RobustModel, Sight, Symmetry, local_network, second_look};
 use crate::model::Fitted;
 use crate::network::Shape;
 use crate::nuisance::{Ranges, Studio, Subject, tune};
 use crate::options::Nuisance;
 use crate::prepare::{Frames, Framing, Grey, Object, Survey, Window};
-use crate::random::Random;
+use crate::random::{Draw, Random};
 use crate::train::Examples;
 use crate::validation::hold_out;
 use crate::{Picture, Result};
@@ -25,6 +25,8 @@ const TRIAL: f32 = 0.08;
 pub struct SceneViews<'a> {
     pub frames: &'a Frames,
     pub classes: &'a [u32],
+    /// The examples that may stand beside another.
+    pub among: &'a [usize],
     pub studio: &'a Studio,
     pub ranges: Ranges,
     /// Whether colour frames stay in colour.
@@ -51,12 +53,13 @@ impl SceneViews<'_> {
 
 impl Examples for SceneViews<'_> {
     fn draw(&self, example: usize, random: &mut Random, input: &mut [f32], target: &mut [f32]) {
+        let others = &|random: &mut Random| self.subject(self.among[random.below(self.among.len())]);
         if self.foreign && foreign_turn(random) {
             let ranges = Ranges { polarity: true, ..self.ranges };
-            self.studio.view(&self.studio.foreign(self.input().channels, random), &ranges, random, input);
+            self.studio.view(&self.studio.foreign(self.input().channels, random), others, &ranges, random, input);
             aim(target, None);
         } else {
-            self.studio.view(&self.subject(example), &self.ranges, random, input);
+            self.studio.view(&self.subject(example), others, &self.ranges, random, input);
             aim(target, Some(self.classes[example]));
         }
         normalise(input, &self.ranges);
@@ -94,15 +97,14 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         treatment.after_finding(ignore);
     }
 
-    let studio = Studio::new(size, run);
-    let views = |treatment: &Treatment| treatment.views(&frames, labels.indices(), &studio);
+    let (studio, training) = (Studio::new(size, run), job.balanced(&held_out.split.training));
+    let views = |treatment: &Treatment| treatment.views(&frames, labels.indices(), &training, &studio);
     let outputs = labels.names().len() + 1;
     let fresh = |treatment: &Treatment| {
         local_network(views(treatment).input(), outputs, Design::default(), &mut run.stream("weights", 0))
     };
     let mut network = fresh(&treatment)?;
     let mut visits = budget(job, &survey, &treatment, network.work());
-    let training = job.balanced(&held_out.split.training);
     if ignore.auto {
         let trial = ((TRIAL * visits as f32) as usize)
             .max(6000)
@@ -132,7 +134,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         })
         .transpose()?;
     let symmetry = Symmetry { turns: treatment.ranges.any_angle, mirror: treatment.ranges.mirror };
-    let sight = SceneSight { framing, ranges: treatment.ranges, symmetry, finder };
+    let sight = SceneSight { framing, ranges: treatment.ranges, symmetry, finder, usual_span: None };
     let chosen = format!(
         "Pictures are framed at {}x{} in {}.",
         size[0],
@@ -141,7 +143,11 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     );
     held_out.notes.splice(0..0, [chosen, treatment.describe(ignore)].into_iter().chain(notes));
     let examples = held_out.split.validation.clone();
-    let mut fitted = job.complete(Sight::Scene(sight), network, &views, held_out, visits)?;
+    let mut fitted = job.complete(Sight::Scene(sight.clone()), network, &views, held_out, visits)?;
+    if !finds && treatment.ranges.size >= 1.0 && treatment.ranges.position >= 1.0 {
+        let usual_span = second_look::usual_span(job, &fitted.model, &sight, views)?;
+        fitted.model.sight = Sight::Scene(SceneSight { usual_span, ..sight });
+    }
     if symmetry.views() > 1 || finds {
         let clean = SceneViews { ranges: Ranges { background: false, ..views.ranges }, foreign: false, ..views };
         fitted.notes.extend(collisions::name_pairs(job, &fitted.model.network, &clean, &examples)?);

@@ -49,7 +49,7 @@ pub(super) fn schedule(visits: usize) -> Schedule {
         warm_up: 0.06,
         weight_decay: tune("wd", 0.05),
         orthogonal: tune("muon", 1.0) > 0.0,
-        ..Schedule::adam(visits, tune("lr", 0.008))
+        ..Schedule::adam(visits, tune("lr", 0.012))
     }
 }
 
