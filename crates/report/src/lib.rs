@@ -17,3 +17,4 @@ pub use explanation::{explanation_page, training_section};
 pub use images::{heat_map, picture};
 pub use page::{figures, page, percent, section, table};
 pub use stress::{stress_page, stress_section};
+pub use terms::terms_sections;

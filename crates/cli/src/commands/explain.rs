@@ -54,5 +54,6 @@ fn describe(explanation: &Explanation) -> String {
         text +=
             &format!("{}\nsure from a confidence of {threshold:.3}\n", text::classes(labels, &summary.class_counts));
     }
-    text + &text::summary(summary)
+    text += &text::summary(summary);
+    text + &explanation.terms.as_ref().map(ToString::to_string).unwrap_or_default()
 }

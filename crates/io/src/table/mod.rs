@@ -1,29 +1,43 @@
-//! Table files: delimited text, spreadsheets, Parquet and PLINK.
+//! Table files: delimited text, spreadsheets, Parquet and PLINK. `docs/tables.md` states how each is read.
 
+mod delimited;
+mod grid;
+mod header;
+mod notation;
+mod parquet;
+mod plink;
 mod roles;
+mod spreadsheet;
 
 use std::path::Path;
 
-use nuclet::data::table::ColumnBuilder;
 pub use nuclet::data::table::Task;
 use nuclet::{Error, Result, Table};
 pub use roles::{Labelled, Roles, split};
 
+use crate::Naming;
+
+type Reader = fn(&Path) -> Result<Table>;
+
 /// Whether the file's name says that it is a table.
 pub fn is_table(path: &Path) -> bool {
-    let name = path.to_string_lossy().to_lowercase();
-    let extension = name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default();
-    ["csv", "tsv", "txt", "tab", "xlsx", "parquet", "bed"].contains(&extension) && !path.is_dir()
+    reader(path).is_some() && !path.is_dir()
 }
 
-/// Reads a whole table. Errors name the file.
+/// Reads a whole table; a file of an unknown kind is read as delimited text. Errors name the file.
 pub fn read(path: &Path) -> Result<Table> {
-    let failed = |error: csv::Error| Error::Data(format!("{}: {error}", path.display()));
-    let mut reader = csv::Reader::from_path(path).map_err(failed)?;
-    let names = reader.headers().map_err(failed)?.clone();
-    let mut builders: Vec<_> = names.iter().map(|_| ColumnBuilder::default()).collect();
-    for record in reader.records() {
-        builders.iter_mut().zip(&record.map_err(failed)?).for_each(|(builder, text)| builder.push_text(text));
-    }
-    Table::new(names.iter().zip(builders.into_iter().map(ColumnBuilder::finish)))
+    reader(path).unwrap_or(delimited::read)(path).naming(path)
+}
+
+fn reader(path: &Path) -> Option<Reader> {
+    let name = path.file_name()?.to_string_lossy().to_lowercase();
+    let plain = name.strip_suffix(".gz").unwrap_or(&name);
+    Some(match plain.rsplit_once('.')?.1 {
+        "csv" | "tsv" | "txt" | "tab" => delimited::read,
+        "xlsx" | "xlsm" => spreadsheet::read,
+        "xls" | "ods" => |_| Err(Error::Data("this kind of spreadsheet is not read: save it as .xlsx or CSV".into())),
+        "parquet" | "pq" => parquet::read,
+        "bed" => plink::read,
+        _ => return None,
+    })
 }

@@ -1,6 +1,6 @@
 //! Which column is the target, which holds the groups, and which are inputs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use nuclet::data::table::{Task, cell, listed};
 use nuclet::{Error, Labels, Model, Result, Table, Target};
@@ -120,6 +120,19 @@ fn check_classes(labels: &Labels, name: &str, notes: &mut Vec<String>) -> Result
             "the target '{name}' differs in nearly every row, like an identifier: name another with --target, or pass \
              --task"
         )));
+    }
+    let mut spellings = HashMap::new();
+    for label in words.iter().filter(|label| label.chars().count() > 2) {
+        if let Some(twin) = spellings.insert(label.trim_end_matches('.').to_lowercase(), label) {
+            notes.push(format!(
+                "'{twin}' and '{label}' in '{name}' are taken as two classes; spell them alike if they are one."
+            ));
+        }
+    }
+    let lone: Vec<_> =
+        labels.names().iter().zip(labels.counts()).filter(|pair| pair.1 == 1).map(|pair| pair.0).collect();
+    if !lone.is_empty() {
+        notes.push(format!("These classes have only one row each, so they cannot be validated: {}.", listed(&lone)));
     }
     for label in labels.names().iter().filter(|label| cell::is_missing(label)) {
         notes.push(format!("'{label}' in '{name}' is taken as a class; empty those cells if it means missing."));

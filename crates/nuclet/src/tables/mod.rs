@@ -1,65 +1,197 @@
-//! Table models.
+//! Table models: a stored encoding, then a predictor over features, then a link. `docs/tables.md` is their guide.
 
+mod auto;
+mod discovery;
+pub(crate) mod encoding;
+mod explain;
+mod explanation;
+mod goal;
+mod networks;
+mod options;
+pub(crate) mod sum;
+
+use discovery::Discovery;
+use encoding::{Encoding, Feature, Schema, Values};
+pub use explanation::{Combination, ExplainedTerm, TermSearch, TermsExplanation};
+use goal::Goal;
+pub use options::TableOptions;
+use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
+use sum::{Link, Sum};
 
-use crate::data::Labels;
-use crate::model::Fitted;
+use crate::classic::{NucleusExplanation, RowNetwork};
+use crate::data::{Labels, Split};
+use crate::higher_order::RowPolynomial;
+use crate::model::{Fitted, Validation};
+use crate::options::require;
 use crate::run::Run;
-use crate::{Error, Options, Result, Table, Target, Workers};
+use crate::terms::implicit::Implicit;
+use crate::{Error, Kind, Options, Result, Table, Target, Workers};
 
+/// The share that the papers' networks hold out by default, and the fewest rows from which they do.
+const VALIDATION: f32 = 0.1;
+const FEWEST_VALIDATED: usize = 200;
+
+/// A trained model of a table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TableModel {}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct TermsExplanation {}
-
-impl std::fmt::Display for TermsExplanation {
-    fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result {
-        Ok(())
-    }
+pub struct TableModel {
+    pub(crate) schema: Schema,
+    target_name: Option<String>,
+    pub(crate) features: Vec<Feature>,
+    pub(crate) predictor: Predictor,
+    pub(crate) link: Link,
+    explanation: TermsExplanation,
 }
 
-pub(crate) fn fit(_: &Table, _: &Target, _groups: Option<&Labels>, _: &Options, _: Run) -> Result<Fitted<TableModel>> {
-    Err(Error::Unsupported("tables are not built yet".into()))
+/// From a row's features to its scores.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Predictor {
+    Sum(Sum),
+    Implicit(Implicit),
+    /// With the names of its inputs.
+    Network(RowNetwork, Vec<String>),
+    Polynomial(RowPolynomial),
+}
+
+/// What each kind of training is given.
+struct Training<'a> {
+    table: &'a Table,
+    encoding: &'a Encoding,
+    values: &'a Values<'a>,
+    goal: &'a Goal<'a>,
+    /// The rows to learn from, rising.
+    rows: Vec<usize>,
+    /// Each row's group; without groups, its own number.
+    groups: &'a [u32],
+    options: &'a Options,
+    run: Run<'a>,
+}
+
+/// What each kind of training returns.
+struct Learned {
+    features: Vec<Feature>,
+    predictor: Predictor,
+    link: Link,
+    discovery: Option<Discovery>,
+    validation: Option<Validation>,
+}
+
+pub(crate) fn fit(
+    table: &Table,
+    target: &Target,
+    groups: Option<&Labels>,
+    options: &Options,
+    run: Run,
+) -> Result<Fitted<TableModel>> {
+    type Trainer = fn(&Training, &mut Vec<String>) -> Result<Learned>;
+    let default_share = if table.rows() >= FEWEST_VALIDATED { VALIDATION } else { 0.0 };
+    // The search needs every row to prove its terms, and `auto` holds out rows of its own.
+    let (train, share): (Trainer, f32) = match options.model {
+        Kind::Auto => (auto::fit, 0.0),
+        Kind::Terms => (discovery::fit, options.validation.unwrap_or(0.0)),
+        Kind::Implicit => (networks::fit_implicit, options.validation.unwrap_or(default_share)),
+        Kind::Nucleus | Kind::Dbn | Kind::HigherOrder => {
+            (networks::fit_network, options.validation.unwrap_or(default_share))
+        }
+        Kind::Lenet => return Err(Error::Data("the lenet model reads pictures, but the data is a table".into())),
+    };
+    let takes_covariates = matches!(options.model, Kind::Auto | Kind::Terms);
+    require(takes_covariates || options.table.covariates.is_empty(), "covariates need --model auto or terms")?;
+
+    let mut notes = Vec::new();
+    let encoding = &Encoding::fit(table, &mut notes, run)?;
+    let (values, goal) = (&encoding.schema.bind(table)?, &Goal::new(target));
+    if groups.is_some() && (takes_covariates || options.model == Kind::Implicit) {
+        notes.push("Groups stay together in validation, but p-values take the rows to be independent.".into());
+    }
+    let groups = &groups.map_or_else(|| (0..table.rows() as u32).collect(), |groups| groups.indices().to_vec());
+    let Split { training: rows, validation: held_out } = if share > 0.0 {
+        Split::new(&goal.strata(), groups, share, &mut run.stream("table split", 0))
+    } else {
+        Split { training: (0..table.rows()).collect(), validation: Vec::new() }
+    };
+    let training = Training { table, encoding, values, goal, rows, groups, options, run };
+    let Learned { features, predictor, link, discovery, mut validation } = train(&training, &mut notes)?;
+
+    let explanation = discovery.map(|discovery| explain::explain(&discovery, &training)).unwrap_or_default();
+    notes.extend(explanation.sentences().into_iter().take(2));
+    let (schema, target_name) = (encoding.schema.clone(), table.target_name().map(str::to_owned));
+    let model = TableModel { schema, target_name, features, predictor, link, explanation };
+    if !held_out.is_empty() {
+        let score = goal.score(&held_out, &model.predict_rows(values, &held_out, run.workers));
+        validation = Some(Validation { examples: held_out.len(), score });
+    }
+    Ok(Fitted { model, validation, threshold: None, ignored: Vec::new(), notes })
 }
 
 impl TableModel {
     /// The columns that the model was trained on, in order.
     pub fn column_names(&self) -> impl Iterator<Item = &str> {
-        std::iter::empty()
+        self.schema.fields.iter().map(|field| &field.name[..])
     }
 
     /// The column that the target came from, if it had a name.
     pub fn target_name(&self) -> Option<&str> {
-        None
+        self.target_name.as_deref()
     }
 
     /// Rows by classes; one value a row for a regressor.
-    pub(crate) fn predict(&self, _: &Table, _: &Workers) -> Result<Vec<f64>> {
-        Err(Error::Unsupported("tables are not built yet".into()))
+    pub(crate) fn predict(&self, table: &Table, workers: &Workers) -> Result<Vec<f64>> {
+        Ok(self.predict_rows(&self.schema.bind(table)?, &(0..table.rows()).collect::<Vec<_>>(), workers))
+    }
+
+    fn predict_rows(&self, values: &Values, rows: &[usize], workers: &Workers) -> Vec<f64> {
+        let blocks: Vec<&[usize]> = rows.chunks(values.block_rows()).collect();
+        let predict = |block: usize| {
+            let (rows, features) = (blocks[block], &self.features[..]);
+            let scores = match &self.predictor {
+                Predictor::Sum(sum) => sum.scores(&values.block(rows, features)),
+                Predictor::Implicit(model) => model.outputs(&values.rows(rows, features)),
+                Predictor::Network(network, _) => network.predict(&values.rows(rows, features)),
+                Predictor::Polynomial(network) => network.predict(&values.rows(rows, features)),
+            };
+            self.link.apply(scores, rows.len())
+        };
+        workers.map(blocks.len(), predict).concat()
     }
 
     /// After loading: whether the parts fit together, so that prediction cannot panic. No classes means a regressor.
-    pub(crate) fn check(&self, _classes: usize) -> Result<()> {
-        Ok(())
+    pub(crate) fn check(&self, classes: usize) -> Result<()> {
+        let misfit = || Error::Data("the table model's parts do not fit each other".into());
+        let (columns, width) = (self.schema.fields.len(), self.features.len());
+        let scores = self.link.scores(classes).ok_or_else(misfit)?;
+        match &self.predictor {
+            _ if columns == 0 || !self.features.iter().all(|feature| feature.fits(columns)) => Err(misfit()),
+            Predictor::Sum(sum) if sum.fits(columns, width, scores) => Ok(()),
+            Predictor::Implicit(model) => model.check(width, scores),
+            Predictor::Network(network, names) if names.len() == width => network.check(width, scores),
+            Predictor::Polynomial(network) => network.check(width, scores),
+            _ => Err(misfit()),
+        }
     }
 
     pub(crate) fn terms(&self) -> Option<TermsExplanation> {
-        None
+        Some(self.explanation.clone())
     }
 
-    pub(crate) fn nucleus(&self) -> Option<crate::classic::NucleusExplanation> {
-        None
+    pub(crate) fn nucleus(&self) -> Option<NucleusExplanation> {
+        if let Predictor::Network(network, names) = &self.predictor { network.nucleus(names.clone()) } else { None }
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "clap", derive(clap::Args))]
-#[serde(default)]
-pub struct TableOptions {}
-
-impl TableOptions {
-    pub(crate) fn check(&self) -> Result<()> {
-        Ok(())
+/// At most `most` of the rows, drawn at random and kept in order.
+fn sample(mut rows: Vec<usize>, most: usize, purpose: &str, run: Run) -> Vec<usize> {
+    if rows.len() > most {
+        rows = rows.partial_shuffle(&mut run.stream(purpose, 0), most).0.to_vec();
+        rows.sort_unstable();
     }
+    rows
+}
+
+fn mean_and_deviation(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, f64) {
+    // In units of the largest, so that no square overflows.
+    let (count, unit) =
+        (values.len() as f64, values.clone().fold(f64::MIN_POSITIVE, |most, value| value.abs().max(most)));
+    let mean = values.clone().map(|value| value / unit).sum::<f64>() / count;
+    (unit * mean, unit * (values.map(|value| (value / unit - mean).powi(2)).sum::<f64>() / count).sqrt())
 }

@@ -126,6 +126,13 @@ impl Column {
         }
     }
 
+    /// The first row that holds text other than a number, a boolean or a missing value.
+    pub(crate) fn first_word(&self) -> Option<usize> {
+        let Cells::Coded(texts, codes) = &self.0 else { return None };
+        let is_word: Vec<bool> = texts.iter().map(|text| cell::number(text).is_none()).collect();
+        is_word.contains(&true).then(|| codes.iter().position(|code| is_word[code]))?
+    }
+
     /// The error for text at `row` of a column that has to hold numbers.
     pub(crate) fn not_a_number(&self, name: &str, row: usize) -> Error {
         let text: String = self.text(row).chars().take(60).collect();

@@ -15,6 +15,7 @@ pub mod cell;
 mod column;
 mod target;
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 pub use builder::ColumnBuilder;
@@ -124,13 +125,23 @@ impl Table {
 
     /// The position of a column, or an error that lists the names there are.
     pub fn position(&self, name: &str) -> Result<usize> {
-        self.names.iter().position(|known| known == name).ok_or_else(|| {
-            let hint = match self.names.iter().find(|known| known.eq_ignore_ascii_case(name)) {
-                Some(near) => format!("did you mean '{near}'?"),
-                None => format!("its columns are {}", listed(&self.names)),
-            };
-            Error::Data(format!("the table has no column '{name}'; {hint}"))
+        let exact = self.names.iter().position(|known| known == name);
+        exact.or_else(|| self.finder()(name)).ok_or_else(|| {
+            Error::Data(format!("the table has no column '{name}'; its columns are {}", listed(&self.names)))
         })
+    }
+
+    /// Finds the column of a name or, failing that, the only one that has the name in another letter case.
+    pub fn finder(&self) -> impl Fn(&str) -> Option<usize> {
+        let exact: HashMap<&str, usize> = self.names.iter().map(String::as_str).zip(0..).collect();
+        let folded = LazyCell::new(|| {
+            let mut folded = HashMap::new();
+            for (position, name) in self.names.iter().enumerate() {
+                folded.entry(name.to_lowercase()).and_modify(|only| *only = None).or_insert(Some(position));
+            }
+            folded
+        });
+        move |name| exact.get(name).copied().or_else(|| *folded.get(&name.to_lowercase())?)
     }
 
     /// Keeps the columns whose position passes `keep`. Fails if none does.

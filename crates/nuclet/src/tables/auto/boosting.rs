@@ -1,0 +1,94 @@
+//! Gradient-boosted trees, one for each output in each round.
+
+use rayon::prelude::*;
+
+use super::bins::Bins;
+use super::member::{Judge, Learner, Steps};
+use super::tree::{self, Sample, Shape};
+use crate::Result;
+use crate::data::Split;
+use crate::run::Run;
+use crate::tables::sum::{Sum, Tree};
+
+const ROUNDS_A_STEP: usize = 10;
+/// Cells times outputs times rounds. A table too large for many rounds takes fewer and bolder ones.
+const MOST_WORK: usize = 15_000_000_000;
+
+/// How the trees of a table are grown.
+pub(super) fn plan(rows: usize, inputs: usize, outputs: usize) -> (Steps, Shape) {
+    let rounds = (MOST_WORK / (rows * inputs * outputs)).clamp(50, 1000);
+    let steps = Steps { most: rounds / ROUNDS_A_STEP, patience: 3, unvalidated: rounds.min(100) / ROUNDS_A_STEP };
+    let leaves = if rows < 50_000 { 31 } else { 63 };
+    (steps, Shape { leaves, fewest_rows: (rows / 100).clamp(3, 20), rate: (30.0 / rounds as f32).clamp(0.1, 0.3) })
+}
+
+pub(super) struct Boosting<'a> {
+    bins: &'a Bins,
+    judge: &'a Judge<'a>,
+    shape: Shape,
+    split: Split,
+    /// For each output, what the trees add in each row of the table.
+    scores: Vec<Vec<f32>>,
+    validation_scores: Vec<f32>,
+    trees: Vec<Tree>,
+    run: Run<'a>,
+}
+
+impl<'a> Boosting<'a> {
+    pub fn new(bins: &'a Bins, judge: &'a Judge, shape: Shape, split: &Split, run: Run<'a>) -> Self {
+        let rows = split.training.iter().chain(&split.validation).max().map_or(0, |last| last + 1);
+        let scores = vec![vec![0.0; rows]; judge.prior.len()];
+        Self { bins, judge, shape, split: split.clone(), scores, validation_scores: Vec::new(), trees: Vec::new(), run }
+    }
+
+    /// Rows by outputs.
+    fn scores_of(&self, rows: &[usize]) -> Vec<f32> {
+        rows.iter().flat_map(|&row| self.scores.iter().map(move |scores| scores[row])).collect()
+    }
+
+    fn round(&mut self) {
+        let mut slopes = self.scores_of(&self.split.training);
+        self.judge.descend(&self.split.training, &mut slopes);
+        let Self { bins, judge, shape, ref split, .. } = *self;
+        let grow = |(output, scores): (usize, &mut Vec<f32>)| {
+            let slopes = slopes[output..].iter().step_by(judge.prior.len());
+            let sample = |(&row, &slope)| Sample { row: row as u32, slope, curvature: judge.goal.curvature(slope) };
+            let samples = split.training.iter().zip(slopes).map(sample).collect();
+            let (tree, rules) =
+                tree::grow(bins, samples, shape, output as u32, |row, value| scores[row as usize] += value);
+            for &row in &split.validation {
+                scores[row] += tree.descend(|node, _| rules[node].goes_left(bins.row(row as u32)));
+            }
+            tree
+        };
+        let trees: Vec<Tree> = self.scores.par_iter_mut().enumerate().map(grow).collect();
+        self.trees.extend(trees);
+    }
+}
+
+impl Learner for Boosting<'_> {
+    fn advance(&mut self) -> Result<()> {
+        for _ in 0..ROUNDS_A_STEP {
+            if self.run.progress.cancelled() {
+                return Err(crate::Error::Cancelled);
+            }
+            self.round();
+        }
+        self.validation_scores = self.scores_of(&self.split.validation);
+        Ok(())
+    }
+
+    fn validation_scores(&self) -> &[f32] {
+        &self.validation_scores
+    }
+
+    fn add_to(&self, sum: &mut Sum, steps: usize, weight: f32) {
+        for mut tree in self.trees[..steps * ROUNDS_A_STEP * self.scores.len()].iter().cloned() {
+            tree.nodes.iter_mut().filter(|node| node.left == 0).for_each(|leaf| leaf.value *= weight);
+            match tree.nodes[..] {
+                [leaf] => sum.biases[tree.output as usize] += leaf.value,
+                _ => sum.trees.push(tree),
+            }
+        }
+    }
+}

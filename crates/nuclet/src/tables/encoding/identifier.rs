@@ -1,0 +1,57 @@
+//! Telling a column that names rows from one that describes them.
+//!
+//! Files are often sorted by their target, so a row number would predict it perfectly and mean nothing.
+
+use std::collections::HashSet;
+
+use crate::data::table::{Cells, Column, cell};
+
+/// With fewer rows than this, all-distinct values are no surprise.
+const FEWEST_ROWS: usize = 20;
+/// Last words of a name that mark an identifier, and words that mark a quantity which may well count up by one.
+const IDENTIFIER_WORDS: [&str; 11] = ["", "id", "iid", "idx", "index", "row", "key", "no", "nr", "number", "uuid"];
+const QUANTITY_WORDS: [&str; 10] = ["year", "month", "week", "day", "date", "hour", "time", "age", "step", "t"];
+
+/// Text that is mostly distinct; or distinct whole numbers that are named like an identifier, or fill their range.
+pub(super) fn is_identifier(name: &str, column: &Column) -> bool {
+    if let Cells::Coded(texts, codes) = &column.0
+        && texts.len() < FEWEST_ROWS.min(codes.len())
+    {
+        return false;
+    }
+    let words = words(name);
+    let is_named_so = IDENTIFIER_WORDS.contains(&words.last().map_or("", String::as_str)) || name == "Unnamed: 0";
+    let Ok(mut numbers) = column.numbers() else {
+        let texts: Vec<_> =
+            (0..column.len()).map(|row| column.text(row)).filter(|text| !cell::is_missing(text)).collect();
+        let distinct: HashSet<_> = texts.iter().collect();
+        // Numbers with a slip among them are an error, which the column's profile reports.
+        let is_slip = super::profile::is_mostly_numbers(column) && !is_named_so;
+        return (is_named_so || distinct.len() >= FEWEST_ROWS) && 2 * distinct.len() > texts.len() && !is_slip;
+    };
+    numbers.retain(|value| !value.is_nan());
+    if 2 * numbers.len() <= column.len() || numbers.iter().any(|value| value.fract() != 0.0) {
+        return false;
+    }
+    numbers.sort_by(f64::total_cmp);
+    let (count, distinct) = (numbers.len(), numbers.chunk_by(|a, b| a == b).count());
+    let counts_rows = distinct == count && count >= FEWEST_ROWS && numbers[count - 1] - numbers[0] < 1.5 * count as f64;
+    is_named_so && 10 * distinct > 9 * count
+        || counts_rows && !words.iter().any(|word| QUANTITY_WORDS.contains(&word.as_str()))
+}
+
+/// The lower-case words of `patient_id`, `PassengerId` or `Row No.`.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    spaced
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}

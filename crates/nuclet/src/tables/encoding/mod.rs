@@ -1,0 +1,105 @@
+//! From cells to numbers, fitted once and stored in the model.
+//!
+//! A [`Schema`] reads each cell as one float: a number, a category's index, or NaN. Models then see [`Feature`]s of those.
+
+mod feature;
+mod identifier;
+mod profile;
+mod schema;
+
+pub(crate) use feature::{Condition, Feature, Test};
+use profile::Profile;
+use schema::Field;
+pub(crate) use schema::{Block, Schema, Values};
+
+use crate::data::table::listed;
+use crate::run::Run;
+use crate::{Error, Result, Table};
+
+/// A schema with what training saw of each column.
+pub(crate) struct Encoding {
+    pub schema: Schema,
+    /// Empty for a column that is skipped.
+    pub profiles: Vec<Profile>,
+}
+
+impl Encoding {
+    /// Looks at the inputs alone, never at the target, so that no choice made here can fake a term.
+    pub fn fit(table: &Table, notes: &mut Vec<String>, run: Run) -> Result<Self> {
+        let sample = super::sample((0..table.rows()).collect(), profile::MOST_ROWS, "profile", run);
+        let (names, columns) = (table.names(), table.columns());
+        let surveyed = run.workers.map(columns.len(), |column| {
+            if columns.len() > 1 && identifier::is_identifier(&names[column], &columns[column]) {
+                return Ok(None);
+            }
+            Profile::survey(&names[column], &columns[column], &sample, columns.len()).map(Some)
+        });
+        let (mut fields, mut profiles) = (Vec::new(), Vec::new());
+        let [mut identifiers, mut crowded] = [Vec::new(), Vec::new()];
+        for (name, surveyed) in names.iter().zip(surveyed) {
+            let surveyed = surveyed?;
+            identifiers.extend(surveyed.is_none().then_some(name));
+            let (field, profile) = surveyed.unwrap_or_else(|| (Field::skipped(name), Profile::default()));
+            crowded.extend(profile.is_crowded.then_some(name));
+            fields.push(field);
+            profiles.push(profile);
+        }
+        if identifiers.len() == names.len() {
+            return Err(Error::Data(format!("every input looks like an identifier: {}", listed(&identifiers))));
+        }
+        if !identifiers.is_empty() {
+            notes.push(format!("Left out, since they look like identifiers: {}.", listed(&identifiers)));
+        }
+        if !crowded.is_empty() {
+            notes.push(format!("Rare categories count as missing in {}.", listed(&crowded)));
+        }
+        Ok(Self { schema: Schema { fields }, profiles })
+    }
+
+    /// The bipolar inputs of a column, which terms multiply.
+    pub fn conditions(&self, column: usize) -> impl Iterator<Item = Condition> + '_ {
+        self.profiles[column].tests.iter().map(move |&test| Condition { column: column as u32, test })
+    }
+
+    /// A column as inputs of unit size: a number standardised and cut off at `reach`, a category as ±1 for each level.
+    ///
+    /// With `levels`, a number that has few values also gets ±1 for each.
+    pub fn features(&self, column: usize, reach: f32, levels: bool) -> Vec<Feature> {
+        let profile = &self.profiles[column];
+        let scaled =
+            profile.moments.map(|[mean, deviation]| Feature::Scaled { column: column as u32, mean, deviation, reach });
+        let is_wanted = |condition: &Condition| {
+            scaled.is_none() || condition.test == Test::Missing || levels && profile.levels.len() > 2
+        };
+        let products: Vec<_> =
+            self.conditions(column).filter(is_wanted).map(|one| Feature::Product(vec![one])).collect();
+        scaled.into_iter().chain(products).collect()
+    }
+
+    /// A feature in words, such as `age` or `rs12 = AG`.
+    pub fn describe(&self, feature: &Feature) -> String {
+        match feature {
+            Feature::Scaled { column, .. } => self.name(*column).to_owned(),
+            Feature::Product(conditions) => {
+                let words = |&Condition { column, test }| format!("{} {}", self.name(column), self.level(column, test));
+                conditions.iter().map(words).collect::<Vec<_>>().join(" × ")
+            }
+        }
+    }
+
+    /// A test of a column in words, such as `= AG` or `> 2.5`.
+    pub fn level(&self, column: u32, test: Test) -> String {
+        let Test::Within(low, high) = test else { return "is missing".into() };
+        let mut held = self.profiles[column as usize].levels.iter().filter(|&&level| test.holds(level));
+        match (held.next(), held.next()) {
+            (Some(&level), None) => format!("= {}", self.schema.fields[column as usize].spelling(level)),
+            _ if high == f32::INFINITY => format!("> {low}"),
+            _ if low == f32::NEG_INFINITY => format!("≤ {high}"),
+            _ => format!("in ({low}, {high}]"),
+        }
+    }
+
+    pub fn name(&self, column: u32) -> &str {
+        &self.schema.fields[column as usize].name
+    }
+}

@@ -1,0 +1,201 @@
+//! The columns that a model expects, and how their cells become floats.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+
+use nuclet_kernels::vectorised;
+use serde::{Deserialize, Serialize};
+
+use super::Feature;
+use crate::data::table::{Cells, Column, cell, listed};
+use crate::{Error, Result, Table};
+
+/// Values in one block, which then fits the L2 cache unless the table is very wide.
+const BLOCK_VALUES: usize = 1 << 16;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Schema {
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Field {
+    pub name: String,
+    pub reading: Reading,
+    /// What a missing value becomes. With `None` it stays NaN, and the model has learned what that means.
+    pub fill: Option<f32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Reading {
+    /// An identifier or an empty column, which prediction does not need.
+    Skipped,
+    /// As float32; an infinite number is missing.
+    Numbers,
+    /// As the index of the text; any other text is missing.
+    Categories(Vec<String>),
+}
+
+impl Field {
+    pub(super) fn skipped(name: &str) -> Self {
+        Self { name: name.to_owned(), reading: Reading::Skipped, fill: None }
+    }
+
+    /// The cell that reads as `value`.
+    pub(super) fn spelling(&self, value: f32) -> String {
+        match &self.reading {
+            Reading::Categories(categories) => categories[value as usize].clone(),
+            _ => cell::spelled(value.into()),
+        }
+    }
+
+    pub(super) fn bind<'a>(&self, column: &'a Column) -> Result<Reader<'a>> {
+        let mut reader = Reader { cells: Some(&column.0), fill: self.fill.unwrap_or(f32::NAN), ..Reader::SKIPPED };
+        let texts = if let Cells::Coded(texts, _) = &column.0 { &texts[..] } else { &[] };
+        if let Reading::Categories(categories) = &self.reading {
+            // A file whose categories all happen to be numerals may spell them otherwise, or store them as numbers.
+            let numerals =
+                categories.iter().zip(0..).filter_map(|(text, index)| Some((cell::number(text)?, index as f32)));
+            reader.numerals = Some(numerals.collect());
+            let indices: HashMap<&str, f32> =
+                categories.iter().zip(0..).map(|(text, at)| (&text[..], at as f32)).collect();
+            let index = |text: &str| indices.get(text).copied().unwrap_or_else(|| reader.of_text(text));
+            reader.by_code = texts.iter().map(|text| index(text)).collect();
+        } else if let Some(row) = column.first_word() {
+            return Err(column.not_a_number(&self.name, row));
+        } else {
+            reader.by_code = texts.iter().map(|text| reader.of_text(text)).collect();
+        }
+        Ok(reader)
+    }
+}
+
+/// One column of one table, ready to be read as its field says.
+pub(super) struct Reader<'a> {
+    cells: Option<&'a Cells>,
+    fill: f32,
+    by_code: Vec<f32>,
+    /// For categories: those that are numbers, with their index.
+    numerals: Option<Vec<(f64, f32)>>,
+}
+
+impl Reader<'_> {
+    const SKIPPED: Self = Self { cells: None, fill: f32::NAN, by_code: Vec::new(), numerals: None };
+
+    pub fn read(&self, rows: &[usize], out: &mut [f32]) {
+        let pairs = out.iter_mut().zip(rows);
+        match self.cells {
+            None => pairs.for_each(|(out, _)| *out = self.fill),
+            Some(Cells::Single(values)) => pairs.for_each(|(out, &row)| *out = self.of_number(values[row].into())),
+            Some(Cells::Double(values)) => pairs.for_each(|(out, &row)| *out = self.of_number(values[row])),
+            Some(Cells::Coded(_, codes)) => pairs.for_each(|(out, &row)| *out = self.by_code[codes.get(row)]),
+        }
+    }
+
+    fn of_text(&self, text: &str) -> f32 {
+        self.of_number(cell::number(text).unwrap_or(f64::NAN))
+    }
+
+    #[inline(always)]
+    fn of_number(&self, value: f64) -> f32 {
+        match &self.numerals {
+            Some(numerals) => numerals.iter().find(|numeral| numeral.0 == value).map_or(self.fill, |numeral| numeral.1),
+            None if (value as f32).is_finite() => value as f32 + 0.0,
+            None => self.fill,
+        }
+    }
+}
+
+impl Schema {
+    /// Finds each field's column: by name, or by position in an array.
+    pub fn bind<'a>(&self, table: &'a Table) -> Result<Values<'a>> {
+        let find = table.finder();
+        let by_position = !table.is_named() && table.names().len() == self.fields.len();
+        // An array that lost columns to --drop keeps its names, and the whole array can be matched by them.
+        let has_gaps = self.fields.iter().enumerate().any(|(position, field)| field.name != format!("x{position}"));
+        // The model may have both `x` and `X`, and one must not stand in for the other.
+        let own: LazyCell<HashSet<&String>, _> =
+            LazyCell::new(|| self.fields.iter().map(|field| &field.name).collect());
+        let find =
+            |name: &String| find(name).filter(|&at| table.names()[at] == *name || !own.contains(&table.names()[at]));
+        let (mut readers, mut absent) = (Vec::with_capacity(self.fields.len()), Vec::new());
+        for (position, field) in self.fields.iter().enumerate() {
+            match if by_position { Some(position) } else { find(&field.name) } {
+                _ if matches!(field.reading, Reading::Skipped) => readers.push(Reader::SKIPPED),
+                Some(position) => readers.push(field.bind(&table.columns()[position])?),
+                None => absent.push(&field.name),
+            }
+        }
+        if !(table.is_named() || by_position || has_gaps && absent.is_empty()) {
+            let (found, wanted) = (table.names().len(), self.fields.len());
+            return Err(Error::Data(format!("the array has {found} columns, but the model was trained on {wanted}")));
+        }
+        if !absent.is_empty() {
+            let (absent, present) = (listed(&absent), listed(table.names()));
+            return Err(Error::Data(format!(
+                "the table lacks columns that the model needs: {absent}; it has {present}"
+            )));
+        }
+        Ok(Values { readers })
+    }
+}
+
+/// A table seen through a schema.
+pub(crate) struct Values<'a> {
+    readers: Vec<Reader<'a>>,
+}
+
+impl Values<'_> {
+    pub fn column(&self, column: usize, rows: &[usize]) -> Vec<f32> {
+        let mut values = vec![0.0; rows.len()];
+        self.readers[column].read(rows, &mut values);
+        values
+    }
+
+    /// How many rows a block should hold.
+    pub fn block_rows(&self) -> usize {
+        (BLOCK_VALUES / self.readers.len()).clamp(16, 512)
+    }
+
+    /// Some rows, at least one, with `features` as further columns.
+    pub fn block(&self, rows: &[usize], features: &[Feature]) -> Block {
+        let mut values = vec![0.0; self.readers.len() * rows.len()];
+        self.readers.iter().zip(values.chunks_mut(rows.len())).for_each(|(reader, out)| reader.read(rows, out));
+        let mut block = Block { rows: rows.len(), columns: self.readers.len(), values };
+        let mut added = vec![0.0; features.len() * rows.len()];
+        vectorised!(for (feature, out) in features.iter().zip(added.chunks_mut(rows.len())) {
+            feature.fill(&block, out);
+        });
+        block.values.append(&mut added);
+        block
+    }
+
+    /// The features of each row, one row after another.
+    pub fn rows(&self, rows: &[usize], features: &[Feature]) -> Vec<f32> {
+        let mut values = vec![0.0; rows.len() * features.len()];
+        let step = self.block_rows();
+        for (rows, out) in rows.chunks(step).zip(values.chunks_mut(step * features.len().max(1))) {
+            let block = self.block(rows, features);
+            nuclet_kernels::transpose(block.features(), [features.len(), rows.len()], rows.len(), out, features.len());
+        }
+        values
+    }
+}
+
+/// Some rows, a column at a time: first the table's columns, then features.
+pub(crate) struct Block {
+    pub rows: usize,
+    columns: usize,
+    pub values: Vec<f32>,
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn column(&self, column: u32) -> &[f32] {
+        &self.values[column as usize * self.rows..][..self.rows]
+    }
+
+    pub fn features(&self) -> &[f32] {
+        &self.values[self.columns * self.rows..]
+    }
+}

@@ -1,0 +1,102 @@
+//! The papers' networks on tables: the implicit model, the nucleus, the DBN and the explicit higher-order network.
+
+use super::discovery::Discovery;
+use super::encoding::{Condition, Feature, Test};
+use super::goal::Goal;
+use super::sum::Link;
+use super::{Learned, Predictor, Training};
+use crate::classic::RowNetwork;
+use crate::higher_order::RowPolynomial;
+use crate::terms::implicit::{Implicit, Settings};
+use crate::terms::{Candidates, Term};
+use crate::wiring::Rows;
+use crate::{Error, Kind, Result};
+
+/// These networks hold their inputs in memory, up to 200 MB of them.
+const MOST_VALUES: usize = 50_000_000;
+/// Standard deviations at which an input is cut off.
+const REACH: f32 = 6.0;
+/// Examples that the implicit model sees by default, within bounds on its epochs.
+const VISITS: usize = 400_000;
+/// Thresholds that the implicit model takes of a number: its gradient fades fast as inputs are added.
+const IMPLICIT_CUTS: usize = 3;
+
+/// `--model nucleus`, `dbn` and `higher-order`.
+pub(super) fn fit_network(training: &Training, notes: &mut Vec<String>) -> Result<Learned> {
+    let Training { encoding, options, run, .. } = *training;
+    let Goal::Classes { indices, names } = training.goal else {
+        return Err(Error::Data(format!(
+            "the {} model needs classes, but the target is continuous: use auto, terms or implicit, or pass --task classes",
+            options.model
+        )));
+    };
+    let mut features: Vec<_> =
+        (0..encoding.profiles.len()).flat_map(|column| encoding.features(column, REACH, false)).collect();
+    let (rows, values) = inputs(training, &mut features, notes);
+    let labels: Vec<u32> = rows.iter().map(|&row| indices[row]).collect();
+    let rows = Rows { values: &values, width: features.len(), labels: &labels, classes: names.len() };
+    let predictor = if options.model == Kind::HigherOrder {
+        let network = RowPolynomial::fit(rows, options, run)?;
+        notes.extend(network.notes());
+        Predictor::Polynomial(network)
+    } else {
+        let network = RowNetwork::fit(rows, options, run)?;
+        notes.extend(network.notes());
+        Predictor::Network(network, features.iter().map(|feature| encoding.describe(feature)).collect())
+    };
+    Ok(Learned { features, predictor, link: Link::Identity, discovery: None, validation: None })
+}
+
+/// `--model implicit`. Its terms are those of its units that pass the same test as the search's.
+pub(super) fn fit_implicit(training: &Training, notes: &mut Vec<String>) -> Result<Learned> {
+    let Training { encoding, goal, options, run, .. } = *training;
+    let thinned = |column: usize| {
+        let profile = &encoding.profiles[column];
+        let step = if profile.levels.is_empty() { profile.tests.len().div_ceil(IMPLICIT_CUTS + 1).max(1) } else { 1 };
+        let is_kept =
+            move |(condition, place): &(Condition, usize)| place % step == 0 || condition.test == Test::Missing;
+        encoding.conditions(column).zip(1..).filter(is_kept).map(|(condition, _)| condition)
+    };
+    let conditions: Vec<Condition> = (0..encoding.profiles.len()).flat_map(thinned).collect();
+    let mut features = conditions.iter().map(|&condition| Feature::Product(vec![condition])).collect();
+    let (rows, inputs) = inputs(training, &mut features, notes);
+
+    // Outputs lie between -1 and 1, so a continuous target is scaled to lie well inside that.
+    let outputs = goal.outputs();
+    let values = || rows.iter().flat_map(|&row| (0..outputs).map(move |output| goal.value(row, output)));
+    let (targets, link): (Vec<f32>, _) = match *goal {
+        Goal::Classes { .. } => (values().map(|value| 2.0 * value - 1.0).collect(), Link::Bipolar),
+        Goal::Values { mean, scale, .. } => {
+            let reach = 1.1 * values().fold(1.0, |most, value| value.abs().max(most));
+            (values().map(|value| value / reach).collect(), Link::Value { mean, scale: scale * f64::from(reach) })
+        }
+    };
+    let defaults = Settings::default();
+    let settings = Settings {
+        units: options.table.units.unwrap_or(defaults.units * outputs.min(2)),
+        epochs: options.epochs.unwrap_or((VISITS / rows.len()).clamp(5, 400)),
+        ..defaults
+    };
+    let model = Implicit::fit(&inputs, features.len(), &targets, &settings, run)?;
+    drop(inputs);
+
+    let terms = model.terms().into_iter().filter(|_| !conditions.is_empty());
+    let terms: Vec<Term> = terms.map(|term| term.into_iter().map(|input| input as u32).collect()).collect();
+    notes.push(format!("Weight elimination left {} distinct products among {} units.", terms.len(), settings.units));
+    let discovery = Discovery::new(training, conditions, Vec::new(), Candidates::Given(&terms))?;
+    Ok(Learned { features, predictor: Predictor::Implicit(model), link, discovery: Some(discovery), validation: None })
+}
+
+/// The rows to train on, and their features. Where no column varies, a constant feature is added.
+fn inputs(training: &Training, features: &mut Vec<Feature>, notes: &mut Vec<String>) -> (Vec<usize>, Vec<f32>) {
+    if features.is_empty() {
+        features.push(Feature::Product(Vec::new()));
+    }
+    let rows =
+        super::sample(training.rows.clone(), (MOST_VALUES / features.len()).max(1000), "network rows", training.run);
+    if rows.len() < training.rows.len() {
+        notes.push(format!("The network was trained on {} random rows, to bound its memory.", rows.len()));
+    }
+    let values = training.values.rows(&rows, features);
+    (rows, values)
+}
