@@ -75,6 +75,13 @@ pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> R
     }
 }
 
+/// Whether two paths, which need not exist yet, name one file.
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    let place =
+        |path: &Path| Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    a.canonicalize().ok().or_else(|| place(a)) == b.canonicalize().ok().or_else(|| place(b))
+}
+
 /// Whether a file inside an input folder is anything but an earlier model or report, which may be replaced.
 fn is_example(file: &Path) -> bool {
     let mut start = [0; 6];

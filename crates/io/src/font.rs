@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ab_glyph::{Font, FontRef, GlyphId, Rect, point};
 use nuclet::{Error, Labels, Picture, PictureSource, Progress, Result};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::picture::Walk;
 use crate::{Data, Naming};
@@ -88,7 +89,7 @@ struct Drawings {
 
 impl Drawings {
     fn new(text: &str) -> Result<Self> {
-        let mut characters: Vec<char> = text.chars().filter(|character| !character.is_whitespace()).collect();
+        let mut characters: Vec<char> = text.nfc().filter(|character| !character.is_whitespace()).collect();
         characters.sort_unstable();
         characters.dedup();
         if characters.is_empty() {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-const COLOURS: [&str; 8] = ["#3b76f0", "#e8833a", "#1f9e6b", "#d64570", "#8b62d9", "#17a2b8", "#a68a1f", "#7c8798"];
+const COLOURS: [&str; 8] = ["#3b76f0", "#e8833a", "#d64570", "#1f9e6b", "#8b62d9", "#17a2b8", "#a68a1f", "#7c8798"];
 const WIDTH: f64 = 340.0;
 const HEIGHT: f64 = 240.0;
 /// The plot's left, top, right and bottom edges.

@@ -121,10 +121,9 @@ fn curves(scores: &ClassScores, threshold: f32) -> Markup {
     let mut weakest: Vec<(&str, &Ranking)> =
         scores.classes.iter().filter_map(|class| Some((&*class.label, class.ranking.as_ref()?))).collect();
     weakest.sort_by(|a, b| a.1.average_precision.total_cmp(&b.1.average_precision));
-    let ranked = |mean: &Ranking, x, y, curve: fn(&Ranking) -> &[(f64, f64)]| {
-        let chart =
-            Chart::new(share(x, 0.0), share(y, 0.0)).with("mean of the classes", Mark::Line, curve(mean).to_vec());
-        let add = |chart: Chart, &(label, own): &(&str, &Ranking)| chart.with(label, Mark::Dashes, curve(own).to_vec());
+    let ranked = |mean: &Ranking, x, y, curve: fn(&Ranking) -> Vec<(f64, f64)>| {
+        let chart = Chart::new(share(x, 0.0), share(y, 0.0)).with("mean of the classes", Mark::Line, curve(mean));
+        let add = |chart: Chart, &(label, own): &(&str, &Ranking)| chart.with(label, Mark::Dashes, curve(own));
         weakest.iter().take(WEAKEST).fold(chart, add).render()
     };
     let guide = "A higher threshold keeps fewer examples and gets more of them right. ROC and precision-recall set each \
@@ -135,8 +134,8 @@ fn curves(scores: &ClassScores, threshold: f32) -> Markup {
         html! { div.grid {
             figure { h3 { "Accuracy against coverage" } (coverage.render()) }
             @if let Some(mean) = &scores.ranking {
-                figure { h3 { "ROC" } (ranked(mean, "false positive rate", "true positive rate", |ranking| &ranking.roc)) }
-                figure { h3 { "Precision against recall" } (ranked(mean, "recall", "precision", |ranking| &ranking.precision_recall)) }
+                figure { h3 { "ROC" } (ranked(mean, "false positive rate", "true positive rate", |ranking| [&[(0.0, 0.0)], &ranking.roc[..]].concat())) }
+                figure { h3 { "Precision against recall" } (ranked(mean, "recall", "precision", |ranking| ranking.precision_recall.clone())) }
             }
         } },
     )

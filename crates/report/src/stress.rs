@@ -15,7 +15,8 @@ pub fn stress_page(stress: &Stress, subtitle: &str) -> String {
 pub fn stress_section(stress: &Stress) -> Markup {
     let guide = format!(
         "The green range keeps at least {:.0}% of the accuracy on unchanged pictures. Under each chart is one picture at \
-         every level. Backgrounds are {}.",
+         every level. Backgrounds are {}. Training varies shift, size and angle only a little, unless \
+         they are named in --ignore.",
         100.0 * TOLERANCE,
         if stress.photos > 0 { "cut from the given photographs" } else { "synthetic, and not those of training" },
     );
@@ -32,10 +33,8 @@ fn trial(curve: &Curve) -> Markup {
         .with("sure but wrong", Mark::Dashes, points(|point| point.sure_but_wrong))
         .shading(curve.tolerated[0], curve.tolerated[1]);
     html! { figure {
-        h3 {
-            (curve.trial.to_string()) ": " (curve.tolerated_text())
-            @if curve.trained_against { span.tag.good { "trained against" } } @else { span.tag { "not trained against" } }
-        }
+        h3 { (curve.trial.to_string()) ": " (curve.tolerated_text()) }
+        small.good[curve.trained_against] { @if !curve.trained_against { "not " } "trained against" }
         (chart.render())
         div.strip { @for point in &curve.points { (picture(&point.example, &curve.trial.level_text(point.level))) } }
     } }

@@ -62,7 +62,10 @@ impl Train {
         self.options.check()?;
         outputs::check(&self.output, self.files())?;
         if let Some(preview) = &self.preview {
-            outputs::check(preview, self.files().chain([&*self.output]))?;
+            outputs::check(preview, self.files())?;
+            if outputs::is_same(preview, &self.output) {
+                return Err(Error::Options("--preview and --output are the same file".into()));
+            }
         }
         console.catch_interrupts();
 

@@ -67,7 +67,8 @@ fn format(path: &Path, start: &[u8]) -> Option<Format> {
     }
 }
 
-fn unzipped(path: &Path) -> std::io::Result<Box<dyn BufRead>> {
+/// Opens a file that may be gzipped.
+pub(crate) fn unzipped(path: &Path) -> std::io::Result<Box<dyn BufRead>> {
     let mut file = BufReader::new(File::open(path)?);
     let gzipped = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
     Ok(if gzipped { Box::new(BufReader::new(MultiGzDecoder::new(file))) } else { Box::new(file) })

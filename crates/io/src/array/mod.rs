@@ -11,6 +11,7 @@ mod pictures;
 use std::borrow::Cow;
 
 pub use element::Element;
+pub(crate) use file::unzipped;
 pub use file::{ArrayFile, is_array_file};
 pub use layout::Shape;
 use nuclet::data::limits;

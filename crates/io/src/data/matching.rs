@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use nuclet::{Error, Result};
+use unicode_normalization::UnicodeNormalization;
 
 use super::sheet::{Row, Sheet};
 use crate::Naming;
@@ -40,7 +41,7 @@ impl Finder {
         let mut count = 0;
         for (index, (root, path)) in files.enumerate() {
             let enter = |map: &mut HashMap<String, Found>, key: &Path| {
-                let known = map.entry(key.to_string_lossy().replace('\\', "/")).or_insert(Found::Picture(index));
+                let known = map.entry(plain(&key.to_string_lossy())).or_insert(Found::Picture(index));
                 *known = if *known == Found::Picture(index) { *known } else { Found::Several };
             };
             let name = Path::new(path.file_name().unwrap_or_default());
@@ -94,6 +95,9 @@ impl Finder {
                 Found::Nothing | Found::Elsewhere => {}
             }
         }
+        if entries.iter().all(Option::is_none) {
+            return Err(Error::Data(format!("column {} is empty for every picture", column + 1)));
+        }
         Ok(entries)
     }
 
@@ -114,7 +118,7 @@ impl Finder {
     }
 
     fn find(&self, cell: &str, beside: &Path) -> Found {
-        let cell = cell.replace('\\', "/");
+        let cell = plain(cell);
         let cell = cell.trim_start_matches("./");
         if let Some(&found @ Found::Picture(_)) = self.relative.get(cell) {
             return found;
@@ -131,6 +135,11 @@ impl Finder {
             .find_map(|ending| self.relative.get(ending).or(self.loose.get(ending)))
             .map_or(Found::Nothing, |&found| found)
     }
+}
+
+/// A path as any system would write it: with forward slashes, and each accent joined to its letter.
+fn plain(path: &str) -> String {
+    path.replace('\\', "/").nfc().collect()
 }
 
 /// The path with its folder's links resolved. The file's own is kept, since several may lead to one picture.

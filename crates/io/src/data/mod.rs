@@ -5,12 +5,14 @@ mod folders;
 mod matching;
 mod options;
 mod sheet;
+mod spelling;
 
 use std::path::{Path, PathBuf};
 
 use nuclet::data::{Chain, Dataset};
 use nuclet::{Error, Inputs, Labels, PictureSource, Progress, Result, Table, Target, Workers};
 pub use options::{ArrayOptions, DataOptions, Purpose, TrainingData};
+pub(crate) use spelling::respelled;
 
 use crate::array::{ArrayFile, is_array_file};
 use crate::picture::PictureFiles;
@@ -88,7 +90,10 @@ impl Data {
         if !picture_paths.is_empty() {
             parts.push(folders::open(&picture_paths, options, progress)?);
         }
-        let data = Self::join(parts)?;
+        let mut data = Self::join(parts)?;
+        if let (Target::Classes(labels), Some(model)) = (&mut data.target, purpose.model()) {
+            *labels = respelled(labels, model.labels());
+        }
         match &data.examples {
             Examples::Pictures(_) if options.asks_for_table() => Err(Error::Options(
                 "--columns, --drop, --task and --as-table are for tables, but the data is pictures".into(),

@@ -5,6 +5,7 @@ use std::path::Path;
 use nuclet::data::table::listed;
 use nuclet::{Error, Result};
 
+use crate::array::unzipped;
 use crate::{Naming, table};
 
 /// Headings that mark the labels, in any letter case.
@@ -30,13 +31,14 @@ impl Sheet {
     /// Reads delimited text with the delimiter that has the best `fit`, or a spreadsheet or Parquet file.
     pub fn read(path: &Path, fit: impl Fn(&Self) -> usize) -> Result<Self> {
         let ends = |ending| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending));
-        if ["xlsx", "parquet", "gz"].into_iter().any(ends) {
+        if ["xlsx", "parquet"].into_iter().any(ends) {
             let table = table::read(path)?;
             let cells = |row| table.columns().iter().map(|column| column.text(row).into_owned()).collect();
             let rows = [table.names().to_vec()].into_iter().chain((0..table.rows()).map(cells));
             return Ok(Self { rows: (1..).zip(rows).map(|(line, cells)| Row { line, cells }).collect() });
         }
-        let bytes = std::fs::read(path).map_err(Error::io(path))?;
+        let mut bytes = Vec::new();
+        unzipped(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(Error::io(path))?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed {
             return Err(Error::Data("this is not UTF-8 text: save it as CSV in UTF-8".into())).naming(path);

@@ -1,6 +1,7 @@
 //! Decoding a picture by its content, upright and at full contrast.
 
-use std::io::Cursor;
+use std::fs::File;
+use std::io::{BufReader, Cursor, Read};
 use std::path::Path;
 
 use image::codecs::png::PngEncoder;
@@ -9,9 +10,11 @@ use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageEr
 use nuclet::data::{Samples, limits};
 use nuclet::{Error, Picture, Result};
 
-use super::{Levels, check_pixels, flatten, tiff};
+use super::{Levels, check_pixels, flatten, jpeg, tiff};
 use crate::Naming;
 
+/// The bytes of a file that are read before its format is known.
+const START: usize = 8192;
 /// Endings that promise a picture. The last few cannot be decoded, and are listed so that they are reported.
 const ENDINGS: [&str; 21] = [
     "png", "jpg", "jpeg", "jpe", "jfif", "bmp", "dib", "tif", "tiff", "webp", "gif", "pnm", "pbm", "pgm", "ppm", "pam",
@@ -21,7 +24,7 @@ const ENDINGS: [&str; 21] = [
 /// Whether the file's ending, or else its header, says that it is a picture.
 pub fn is_picture_file(path: &Path) -> bool {
     let has_header = || {
-        let reader = ImageReader::new(std::io::BufReader::new(std::fs::File::open(path).ok()?));
+        let reader = ImageReader::new(BufReader::new(File::open(path).ok()?));
         reader.with_guessed_format().ok()?.into_dimensions().ok()
     };
     has_picture_ending(path) || (path.is_file() && has_header().is_some())
@@ -33,21 +36,40 @@ pub(crate) fn has_picture_ending(path: &Path) -> bool {
 
 /// Reads a picture file; an error names it.
 pub fn read_picture(path: &Path) -> Result<Picture<'static>> {
-    decode_picture(&std::fs::read(path).map_err(Error::io(path))?).naming(path)
+    read_reduced(path, usize::MAX)
+}
+
+/// Like [`read_picture`], but a JPEG comes at an eighth of its size, which is several times faster, if its shorter
+/// side then keeps `least_side` pixels.
+pub fn read_reduced(path: &Path, least_side: usize) -> Result<Picture<'static>> {
+    let read = || {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::with_capacity(START));
+        // A foreign file may be huge, so the rest is read only behind a picture's signature.
+        if (&mut file).take(START as u64).read_to_end(&mut bytes)? == START && image::guess_format(&bytes).is_ok() {
+            file.read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
+    };
+    decode_reduced(&read().map_err(Error::io(path))?, least_side).naming(path)
 }
 
 /// Decodes PNG, JPEG, BMP, TIFF, WebP, GIF or PNM. Of an animation or several pages, the first is read.
 pub fn decode_picture(bytes: &[u8]) -> Result<Picture<'static>> {
+    decode_reduced(bytes, usize::MAX)
+}
+
+/// See [`read_reduced`].
+pub fn decode_reduced(bytes: &[u8], least_side: usize) -> Result<Picture<'static>> {
     let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled).ok_or_else(|| {
         let cause =
             if bytes.is_empty() { "the file is empty" } else { "not a PNG, JPEG, BMP, TIFF, WebP, GIF or PNM picture" };
         Error::Data(cause.into())
     })?;
-    if format == ImageFormat::Jpeg && !jpeg_is_whole(bytes) {
-        return Err(Error::Data("the picture is cut short".into()));
-    }
-    let (mut image, orientation) = decode_common(bytes, format)
-        .or_else(|error| (format == ImageFormat::Tiff).then(|| tiff::decode(bytes)).flatten().ok_or(error))?;
+    let (mut image, orientation) = match format {
+        ImageFormat::Jpeg => jpeg::decode(bytes, least_side),
+        ImageFormat::Tiff => decode_common(bytes, format).or_else(|error| tiff::decode(bytes).ok_or(error)),
+        _ => decode_common(bytes, format),
+    }?;
     image.apply_orientation(orientation);
 
     let (width, height, channels) =
@@ -93,21 +115,6 @@ fn deep<T: Copy + Into<f32>>(samples: &[T], channels: usize, opaque: f32) -> Sam
         false => value.into() / opaque,
     };
     samples.iter().zip((0..channels).cycle()).map(scale).collect::<Vec<f32>>().into()
-}
-
-/// The decoder fills a cut-short JPEG with grey and says nothing, so its end marker is looked for here.
-fn jpeg_is_whole(bytes: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xda;
-    const END: [u8; 2] = [0xff, 0xd9];
-    // The segments before the scan are skipped, since a thumbnail among them has an end marker of its own.
-    let mut rest = &bytes[2..];
-    while let &[0xff, marker, high, low, ..] = rest
-        && marker != START_OF_SCAN
-    {
-        let length = if marker == 0xff { 1 } else { 2 + usize::from(u16::from_be_bytes([high, low])) };
-        rest = rest.get(length..).unwrap_or_default();
-    }
-    rest.windows(2).rev().any(|pair| pair == END)
 }
 
 /// The bytes of an 8-bit PNG file.

@@ -1,4 +1,4 @@
-//! The TIFF files that the `image` crate declines: palettes, grey with alpha, and grey of 2, 4, 32 or 64 bits.
+//! The TIFF files that the `image` crate declines: palettes, YCbCr, grey with alpha, and grey of 2, 4, 32 or 64 bits.
 //! Microscopes and ImageJ write these.
 
 use std::io::Cursor;
@@ -9,6 +9,7 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer};
 
 use super::check_pixels;
+use super::jpeg::to_rgb;
 
 /// A directory entry that says "photometric interpretation: palette", and the place of its value, in each byte order.
 const PALETTE_ENTRIES: [([u8; 10], usize); 2] =
@@ -50,6 +51,11 @@ pub(super) fn decode(bytes: &[u8]) -> Option<(DynamicImage, Orientation)> {
         }
         (ColorType::Multiband { bit_depth: 8, num_samples: 2 }, DecodingResult::U8(samples)) => {
             ImageBuffer::from_vec(width, height, samples).map(DynamicImage::ImageLumaA8)
+        }
+        (ColorType::YCbCr(8), DecodingResult::U8(samples)) => {
+            let rgb = |pixel: &[u8; 3]| to_rgb(pixel.map(f32::from));
+            ImageBuffer::from_vec(width, height, samples.as_chunks().0.iter().flat_map(rgb).collect())
+                .map(DynamicImage::ImageRgb8)
         }
         (ColorType::Gray(_), DecodingResult::F32(values)) => grey(&mut values.into_iter()),
         (ColorType::Gray(_), DecodingResult::F64(values)) => grey(&mut values.into_iter().map(|value| value as f32)),

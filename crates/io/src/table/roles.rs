@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use nuclet::data::table::{Task, cell, listed};
 use nuclet::{Error, Labels, Model, Result, Table, Target};
 
+use crate::data::respelled;
+
 /// Names that mark the target when none is given, best first, in any letter case.
 const TARGET_NAMES: [&str; 5] = ["target", "class", "label", "outcome", "phenotype"];
 
@@ -138,18 +140,4 @@ fn check_classes(labels: &Labels, name: &str, notes: &mut Vec<String>) -> Result
         notes.push(format!("'{label}' in '{name}' is taken as a class; empty those cells if it means missing."));
     }
     Ok(())
-}
-
-/// Labels spelled as the model spells them: `1.0` is its `1`, and `TRUE` its `true`.
-fn respelled(labels: &Labels, known: &[String]) -> Labels {
-    let spelling = |label: &'_ String| {
-        let mut equal =
-            known.iter().filter(|name| cell::number(name).is_some_and(|value| cell::number(label) == Some(value)));
-        match (known.contains(label), equal.next(), equal.next()) {
-            (false, Some(name), None) => name.clone(),
-            _ => label.clone(),
-        }
-    };
-    let names: Vec<String> = labels.names().iter().map(spelling).collect();
-    Labels::new(&labels.indices().iter().map(|&index| &names[index as usize]).collect::<Vec<_>>())
 }

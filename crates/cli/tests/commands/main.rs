@@ -1,0 +1,13 @@
+//! Runs the real program on files that each test writes.
+
+mod arrays;
+mod failures;
+mod fonts;
+mod formats;
+mod fuzz;
+mod jpeg;
+mod labels;
+mod pictures;
+mod reports;
+mod scratch;
+mod shared;
