@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
-use std::slice::{from_raw_parts, from_raw_parts_mut};
+use std::slice::from_raw_parts_mut;
 
 use fearless_simd::prelude::*;
 
@@ -12,8 +12,8 @@ use super::{Axis, Finish, Matrix, Rows};
 
 /// A panel of the right factor this deep, two vectors wide, stays in the L1 cache.
 const DEPTH_BLOCK: usize = 288;
-/// This many rows of the left factor stay in the L2 cache while every panel passes them.
-const ROW_BLOCK: usize = 96;
+/// This many rows of the left factor stay in the L2 cache while every panel passes them. Every tile divides it.
+const ROW_BLOCK: usize = 126;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -31,7 +31,6 @@ thread_local! {
 ///
 /// Every `left + rows[i] + depths[k]` is readable; so are the whole vectors that cover `width` values from each
 /// `right + k * right_step`; and `width` values from each `out + out_rows[i]` are writable.
-#[derive(Clone, Copy)]
 struct Block<'a> {
     left: *const f32,
     rows: &'a [usize],
@@ -108,14 +107,14 @@ pub(super) fn multiply<S: Simd>(
                     },
                 };
                 // SAFETY: the assertions and the padded copy above establish what `Block` requires.
-                unsafe { choose_tiles(simd, block, vectors) };
+                unsafe { choose_tiles(simd, &block, vectors) };
                 column += width;
             }
         }
     }
 }
 
-/// A tile needs eight sums or more to hide the latency of a multiply-add, and at most twelve fit in the registers.
+/// A tile needs about eight sums to hide the latency of a multiply-add, and its sums and operands must fit 16 registers.
 #[inline(always)]
 fn panel_vectors(rows: usize, remaining: usize) -> usize {
     match (rows, remaining) {
@@ -127,94 +126,121 @@ fn panel_vectors(rows: usize, remaining: usize) -> usize {
 }
 
 /// # Safety
-/// `block` holds what its documentation says, and `vectors` vectors cover its width.
+/// `block` holds what its documentation says, and `vectors` is the fewest vectors that cover its width.
 #[inline(always)]
-unsafe fn choose_tiles<S: Simd>(simd: S, block: Block, vectors: usize) {
+unsafe fn choose_tiles<S: Simd>(simd: S, block: &Block, vectors: usize) {
     let rows = block.rows.len();
     // SAFETY: passed on from the caller.
     unsafe {
         match (vectors, rows) {
             (8, _) => tiles::<S, 1, 8>(simd, block, 0, rows),
             (4, _) => tiles::<S, 1, 4>(simd, block, 0, rows),
-            (3, _) => tiles::<S, 4, 3>(simd, block, 0, rows),
+            (3, _) => tiles::<S, 3, 3>(simd, block, 0, rows),
             (2, _) => {
                 // Tiles of four take the remainder, so that few rows are computed in vain.
                 let sixes = rows - [0, 7, 8, 3, 4, 0][rows % 6].min(rows);
                 tiles::<S, 6, 2>(simd, block, 0, sixes);
                 tiles::<S, 4, 2>(simd, block, sixes, rows);
             }
-            _ => tiles::<S, 8, 1>(simd, block, 0, rows),
+            _ => tiles::<S, 7, 1>(simd, block, 0, rows),
         }
     }
 }
 
 /// Computes the block's rows from `first` to `end` in tiles of `ROWS` rows by `VECTORS` vectors.
 ///
+/// A function of its own for each shape leaves the register allocator a problem that it can solve.
+///
 /// # Safety
 /// As for [`choose_tiles`].
-#[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
-unsafe fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(simd: S, block: Block, first: usize, end: usize) {
-    // A function of its own for each tile shape leaves the register allocator a small problem.
+#[inline(never)]
+unsafe fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(simd: S, block: &Block, first: usize, end: usize) {
     simd.vectorize(
         #[inline(always)]
         move || {
-            let lanes = S::f32s::LEN;
-            let zero = S::f32s::splat(simd, 0.0);
-            let floor = S::f32s::splat(simd, block.floor);
-            let mut bias = [zero; VECTORS];
-            for (bias, values) in bias.iter_mut().zip(block.bias.unwrap_or_default().chunks(lanes)) {
+            let mut bias = [S::f32s::splat(simd, 0.0); VECTORS];
+            for (bias, values) in bias.iter_mut().zip(block.bias.unwrap_or_default().chunks(S::f32s::LEN)) {
                 *bias = load_part(simd, values);
             }
             for top in (first..end).step_by(ROWS) {
-                // A short last tile repeats its last row.
-                let left: [*const f32; ROWS] =
-                    std::array::from_fn(|row| block.left.wrapping_add(block.rows[(top + row).min(end - 1)]));
-                let mut sums = [bias; ROWS];
-                let mut right = block.right;
-                for &depth in block.depths {
-                    let mut weights = [zero; VECTORS];
-                    for vector in 0..VECTORS {
-                        // SAFETY: `Block` promises whole vectors in each row of the panel.
-                        weights[vector] =
-                            S::f32s::from_slice(simd, unsafe { from_raw_parts(right.add(vector * lanes), lanes) });
-                    }
-                    for row in 0..ROWS {
-                        // SAFETY: `Block` promises every sum of a row's and a depth's offset.
-                        let value = S::f32s::splat(simd, unsafe { *left[row].add(depth) });
-                        for vector in 0..VECTORS {
-                            sums[row][vector] = weights[vector].mul_add(value, sums[row][vector]);
-                        }
-                    }
-                    right = right.wrapping_add(block.right_step);
-                }
-                if top + ROWS <= end && block.width == VECTORS * lanes {
-                    let out_rows = &block.out_rows[top..top + ROWS];
-                    for row in 0..ROWS {
-                        for vector in 0..VECTORS {
-                            // SAFETY: `Block` promises `width` values in each output row.
-                            let out =
-                                unsafe { from_raw_parts_mut(block.out.add(out_rows[row] + vector * lanes), lanes) };
-                            let sum = sums[row][vector];
-                            let sum = if block.add { sum + S::f32s::from_slice(simd, out) } else { sum };
-                            floor.max(sum).store_slice(out);
-                        }
-                    }
-                    continue;
-                }
-                // A copy, since indexing the sums themselves at run time would force them out of the registers.
-                let spilled = std::hint::black_box(sums);
-                for (sums, &out_row) in spilled.iter().zip(&block.out_rows[top..end]) {
-                    // SAFETY: as above.
-                    let out = unsafe { from_raw_parts_mut(block.out.add(out_row), block.width) };
-                    for (&sum, out) in sums.iter().zip(out.chunks_mut(lanes)) {
-                        let sum = if block.add { sum + load_part(simd, out) } else { sum };
-                        copy_part(floor.max(sum).as_slice(), out);
-                    }
+                // SAFETY: passed on from the caller.
+                unsafe {
+                    let sums = sum_tile::<S, ROWS, VECTORS>(simd, block, top, end, bias);
+                    store_tile(simd, block, &block.out_rows[top..end], sums);
                 }
             }
         },
     );
+}
+
+/// # Safety
+/// As for [`choose_tiles`], with `top < end` among the block's rows.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
+unsafe fn sum_tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    block: &Block,
+    top: usize,
+    end: usize,
+    bias: [S::f32s; VECTORS],
+) -> [[S::f32s; VECTORS]; ROWS] {
+    // A short last tile repeats its last row.
+    let left: [*const f32; ROWS] = std::array::from_fn(|row| block.left.wrapping_add(block.rows[(top + row).min(end - 1)]));
+    let mut sums = [bias; ROWS];
+    let (mut right, right_step) = (block.right, block.right_step);
+    for &depth in block.depths {
+        // SAFETY: `Block` promises whole vectors in each row of the panel, and a vector is nothing but its floats.
+        let weights = unsafe { right.cast::<[S::f32s; VECTORS]>().read_unaligned() };
+        for row in 0..ROWS {
+            // SAFETY: `Block` promises every sum of a row's and a depth's offset.
+            let value = S::f32s::splat(simd, unsafe { *left[row].add(depth) });
+            for vector in 0..VECTORS {
+                sums[row][vector] = weights[vector].mul_add(value, sums[row][vector]);
+            }
+        }
+        right = right.wrapping_add(right_step);
+    }
+    sums
+}
+
+/// Writes as many rows as there are `out_rows`.
+///
+/// # Safety
+/// As for [`choose_tiles`], with `out_rows` among the block's.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
+unsafe fn store_tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    &Block { out, width, add, floor, .. }: &Block,
+    out_rows: &[usize],
+    sums: [[S::f32s; VECTORS]; ROWS],
+) {
+    let (lanes, floor) = (S::f32s::LEN, S::f32s::splat(simd, floor));
+    if width == VECTORS * lanes {
+        for row in 0..ROWS {
+            let Some(&out_row) = out_rows.get(row) else { return };
+            for vector in 0..VECTORS {
+                // SAFETY: `Block` promises `width` values in each output row.
+                unsafe {
+                    let out = out.add(out_row + vector * lanes).cast::<S::f32s>();
+                    let sum = if add { sums[row][vector] + out.read_unaligned() } else { sums[row][vector] };
+                    out.write_unaligned(floor.max(sum));
+                }
+            }
+        }
+        return;
+    }
+    // A copy, since indexing the sums themselves at run time would force them out of the registers.
+    let spilled = std::hint::black_box(sums);
+    for (sums, &out_row) in spilled.iter().zip(out_rows) {
+        for vector in 0..VECTORS {
+            let count = if vector + 1 < VECTORS { lanes } else { width - vector * lanes };
+            // SAFETY: as above.
+            let out = unsafe { from_raw_parts_mut(out.add(out_row + vector * lanes), count) };
+            let sum = if add { sums[vector] + load_part(simd, out) } else { sums[vector] };
+            copy_part(floor.max(sum).as_slice(), out);
+        }
+    }
 }
 
 #[inline(always)]
