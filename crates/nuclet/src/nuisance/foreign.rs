@@ -6,6 +6,11 @@ use super::{Plane, Studio, Subject};
 use crate::random::{Draw, Random};
 
 impl Studio {
+    /// A texture with no object on it.
+    pub fn bare(&self, channels: usize, random: &mut Random) -> Subject {
+        Subject { plain: false, ..Subject::drawn(self.textures.field(self.size, random), channels) }
+    }
+
     /// A bare texture, a textured lump or a scribble.
     pub fn foreign(&self, channels: usize, random: &mut Random) -> Subject {
         let (size, unit) = (self.size, self.unit());
@@ -14,7 +19,7 @@ impl Studio {
         let near_centre = |reach: f32, random: &mut Random| centre.map(|middle| middle * (1.0 + random.within(reach)));
         match random.below(10) {
             0 => {}
-            1 | 2 => return Subject { plain: false, ..Subject::drawn(self.textures.field(size, random), channels) },
+            1 | 2 => return self.bare(channels, random),
             3..8 => {
                 let upright = random.chance(0.6);
                 for _ in 0..1 + random.below(4) {

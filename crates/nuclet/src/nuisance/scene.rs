@@ -24,8 +24,11 @@ pub struct Ranges {
     pub position: f32,
     pub size: f32,
     pub rotation: f32,
+    /// Left to the caller of [`Studio::view`].
     pub any_angle: bool,
     pub mirror: bool,
+    /// Whether every view is off as a finder's windows are, which is most on busy backgrounds.
+    pub slack: bool,
 }
 
 /// Gives a random other subject of the same set, to stand beside the one in view.
@@ -60,16 +63,22 @@ impl Studio {
         ((self.size[0] * self.size[1]) as f32).sqrt().min(40.0) / 28.0
     }
 
-    /// Fills `out` with one random view of a subject of the studio's size.
-    pub fn view(&self, subject: &Subject, others: Others, ranges: &Ranges, random: &mut Random, out: &mut [f32]) {
+    /// Fills `out` with one random view of a subject of the studio's size, first `turned` by some radians.
+    pub fn view(&self, subject: &Subject, others: Others, ranges: &Ranges, turned: f32, random: &mut Random, out: &mut [f32]) {
         // Every nuisance at once would leave nothing to learn from, so a busy background comes with little else.
-        let busy = ranges.background && subject.plain && random.chance(tune("busy", 0.42));
+        let busy = ranges.background && subject.plain && random.chance(if ranges.slack { tune("sbusy", 0.65) } else { tune("busy", 0.45) });
         let strength = if busy {
             tune("busypose", 0.6) * random.uniform(0.0, 1.0)
         } else {
             (random.uniform(0.0, tune("pose", 2.5))).min(1.0)
         };
-        let pose = self.pose(subject, ranges, strength, random);
+        let mut pose = self.pose(subject, ranges, strength, random);
+pose.angle += turned;
+        if ranges.slack {
+            let zoom = (ranges.size.min(0.4) * tune("szoom", 0.25) * random.normal()).exp();
+            pose.zoom = pose.zoom.map(|along| along * zoom);
+            pose.target = pose.target.map(|at| at + tune("sshift", 1.1) * self.unit() * random.normal());
+        }
         self.stage(Shot { subject, others, pose, busy }, ranges, random, out);
     }
 
@@ -151,7 +160,7 @@ impl Studio {
             target,
             zoom: [if ranges.mirror && random.chance(0.5) { -zoom[0] } else { zoom[0] }, zoom[1]],
             shear: rotation * random.within(0.22),
-            angle: if ranges.any_angle { random.within(PI) } else { rotation * random.within(TILT) },
+            angle: rotation * random.within(TILT),
             bend: if random.chance(tune("bendp", 0.5)) {
                 size.min(rotation).min(position) * self.unit() * tune("bend", 1.0)
             } else {

@@ -65,8 +65,9 @@ impl Treatment {
 
     /// Behind a finder, only its errors remain.
     pub fn after_finding(&mut self, ignore: &Ignore) {
-        self.ranges.position = tune("fpos", 0.7);
-        self.ranges.size = if ignore.names(Size) { tune("fsize", 0.7) } else { self.ranges.size };
+        self.ranges.slack = true;
+self.ranges.position = 0.2;
+        self.ranges.size = if ignore.names(Size) { 0.4 } else { self.ranges.size };
     }
 
     fn amount(&self, nuisance: Nuisance) -> f32 {

@@ -18,18 +18,18 @@ use crate::train::{Chunk, Examples, Lesson, fit};
 use crate::{Error, Picture, Result};
 
 /// The sides of the copies. A picture is searched in those that would not enlarge it by much.
-pub(crate) const SIDES: [usize; 7] = [16, 24, 32, 48, 72, 104, 160];
+pub(crate) const SIDES: [usize; 8] = [16, 24, 32, 48, 64, 88, 128, 176];
 /// The pixels between cells, and the centre of the first cell.
 pub(crate) const STRIDE: f32 = 8.0;
 pub(crate) const FIRST_CELL: f32 = 1.0;
 /// The radius of gyration, in a copy's pixels, that the network looks for; and the ratio by which it may differ.
-pub(crate) const RADIUS: f32 = 4.4;
-const TOLERANCE: f32 = 1.4;
+pub(crate) const RADIUS: f32 = 5.6;
+const TOLERANCE: f32 = 1.33;
 /// A window reaches this many radii each way.
 pub(crate) const REACH: f32 = 2.25;
 /// How many of the best cells are classified.
 pub(crate) const CANDIDATES: usize = 6;
-const SCENE: Shape = Shape { height: 32, width: 32, channels: 1 };
+const SCENE: Shape = Shape { height: 40, width: 40, channels: 1 };
 const OUTPUTS: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,6 +64,7 @@ impl Finder {
     pub(super) fn find(&self, picture: &Picture) -> Vec<(Window, f32)> {
         let longer = picture.width().max(picture.height());
         let whole = Window { size: [longer as f32; 2], ..Window::whole(picture) };
+        if tune("oracle", 0.0) > 0.0 { return vec![(window(whole.centre, tune("oracle", 0.0)), 1.0)]; }
         let mut cells: Vec<(f32, Window)> = Vec::new();
         for (side, network) in sides(longer).zip(self.laid.get_or_init(|| self.lay().expect("checked on loading"))) {
             let mut copy = Plane::filled([side; 2], 0.0);
@@ -85,6 +86,7 @@ impl Finder {
             }
         }
         cells.sort_by(|a, b| b.0.total_cmp(&a.0));
+if tune("debug",0.0)>1.0 { let o=Object::find(picture); eprintln!("W {} {} {} {}", o.centre()[0],o.centre()[1],o.radius(), cells.iter().take(8).map(|c| format!("{} {} {} {}",c.1.centre[0],c.1.centre[1],c.1.size[0]/2.0/REACH,c.0)).collect::<Vec<_>>().join(" ")); }
         let (mut shares, windows): (Vec<f32>, Vec<Window>) =
             cells.into_iter().take(tune("cands", CANDIDATES as f32) as usize).unzip();
         shares.iter_mut().for_each(|score| *score = math::logistic(*score).ln() * tune("sharp", 1.0));
@@ -143,14 +145,15 @@ impl Examples for Scenes<'_> {
         let subject = self.views.subject(example);
         let ink = &subject.ink[0];
         let object = Object::of_ink(ink.values.iter().map(|ink| ink.abs()).collect(), ink.size());
-        let log_size = match random.below(10) {
-            0..7 => random.within(TOLERANCE.ln()),
-            7 | 8 => random.uniform(TOLERANCE.ln(), 1.5),
+        let log_size = match random.below(20) {
+            0..16 => random.within(TOLERANCE.ln()),
+            16..19 => random.uniform(TOLERANCE.ln(), 1.3),
             _ => random.uniform(-1.0, -TOLERANCE.ln()),
         };
         let radius = RADIUS * log_size.exp();
-        let mut pose = self.studio.pose(&subject, &Ranges { size: 0.0, ..self.views.ranges }, 1.0, random);
-        let margin = if log_size > 0.7 { -radius } else { RADIUS };
+        let mut pose = self.studio.pose(&subject, &Ranges { size: 0.0, slack: false, ..self.views.ranges }, 1.0, random);
+        let margin = if log_size > 0.7 { 0.0 } else { 1.2 * RADIUS };
+        pose.angle += if self.views.ranges.any_angle { random.within(std::f32::consts::PI) } else { 0.0 };
         pose.anchor = object.centre().map(|at| at - 0.5);
         pose.target = [(); 2].map(|()| random.uniform(margin, SCENE.width as f32 - 1.0 - margin));
         pose.zoom = pose.zoom.map(|zoom| zoom * radius / object.radius());
@@ -158,7 +161,7 @@ impl Examples for Scenes<'_> {
         let mut scene = Plane::filled([SCENE.width, SCENE.height], 0.0);
         // A neighbour would be an object that nothing asks for, so lumps and scribbles stand in.
         let others = &|random: &mut Random| self.studio.foreign(1, random);
-        let shot = Shot { subject: &subject, others, pose, busy: ranges.background && random.chance(0.7) };
+        let shot = Shot { subject: &subject, others, pose, busy: ranges.background && random.chance(0.85) };
         self.studio.stage(shot, &ranges, random, &mut scene.values);
         level(&mut scene);
         // In a larger picture, a part has less than the full range and not quite the mean.
@@ -170,7 +173,7 @@ impl Examples for Scenes<'_> {
             let [x, y] = [(cell % across, 0), (cell / across, 1)]
                 .map(|(cell, axis)| (pose.target[axis] + 0.5 - FIRST_CELL) / STRIDE - cell as f32);
             let ramp = |distance: f32, full: f32, none: f32| ((none - distance) / (none - full)).clamp(0.0, 1.0);
-            *target = [ramp(x.abs().max(y.abs()), 0.5, 0.9) * ramp(log_size.abs(), 0.25, 0.55), x, y, log_size];
+            *target = [ramp(x.abs().max(y.abs()), 0.5, 0.9) * ramp(log_size.abs(), 0.22, 0.45), x, y, log_size];
         }
     }
 }

@@ -107,15 +107,13 @@ impl RobustModel {
         scores
     }
 
-    /// A row for each candidate: the mean of its views' scores.
+    /// A row of scores for each candidate.
     fn candidates(&self, looks: &Looks) -> Vec<f32> {
-        let (width, views) = (self.network.output().size(), self.sight.symmetry().views());
-        let scores = self.network.run(&looks.inputs);
-        if views == 1 {
+        let (mut scores, symmetry) = (self.network.run(&looks.inputs), self.sight.symmetry());
+        if symmetry.views() == 1 {
             return scores;
         }
-        let mean = |rows: &[f32], column: usize| rows[column..].iter().step_by(width).sum::<f32>() / views as f32;
-        scores.chunks_exact(views * width).flat_map(|rows| (0..width).map(move |column| mean(rows, column))).collect()
+        scores.chunks_exact_mut(symmetry.views() * self.network.output().size()).flat_map(|rows| symmetry.combine(rows)).collect()
     }
 }
 

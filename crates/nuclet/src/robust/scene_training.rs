@@ -3,6 +3,7 @@
 use super::collisions::{self, Treatment};
 use super::finder::{self, Finder};
 use super::scene::{SceneSight, normalise};
+use super::symmetry::{MISTURNED, TURNS, angle};
 use super::training::{Job, aim, foreign_turn, learn, schedule};
 use super::{Design, RobustModel, Sight, Symmetry, local_network, second_look};
 use crate::model::Fitted;
@@ -54,15 +55,26 @@ impl SceneViews<'_> {
 impl Examples for SceneViews<'_> {
     fn draw(&self, example: usize, random: &mut Random, input: &mut [f32], target: &mut [f32]) {
         let others = &|random: &mut Random| self.subject(self.among[random.below(self.among.len())]);
-        if self.foreign && foreign_turn(random) {
-            let ranges = Ranges { polarity: true, ..self.ranges };
-            self.studio.view(&self.studio.foreign(self.input().channels, random), others, &ranges, random, input);
-            aim(target, None);
-        } else {
-            self.studio.view(&self.subject(example), others, &self.ranges, random, input);
-            aim(target, Some(self.classes[example]));
+        let foreign = self.foreign && foreign_turn(random);
+// A finder's false alarms are bare background.
+let bare = self.foreign && self.ranges.slack && random.chance(tune("bare", 0.06));
+let foreign = foreign || bare;
+        let subject = if bare { self.studio.bare(self.input().channels, random) } else if foreign { self.studio.foreign(self.input().channels, random) } else { self.subject(example) };
+        let ranges = Ranges { polarity: self.ranges.polarity || foreign, ..self.ranges };
+        if !ranges.any_angle {
+            self.studio.view(&subject, others, &ranges, 0.0, random, input);
+            normalise(input, &ranges);
+            return aim(target, (!foreign).then(|| self.classes[example]));
         }
-        normalise(input, &self.ranges);
+        let turn = random.below(TURNS);
+        let misturned = self.foreign && random.chance(MISTURNED);
+        // The turns next to the right one are neither right nor wrong.
+        let error = if misturned { angle(2 + random.below(TURNS - 3)) } else { 0.0 } + random.within(angle(1) / 2.0);
+        let mut frame = vec![0.0; input.len()];
+        self.studio.view(&subject, others, &Ranges { rotation: 0.5 * ranges.rotation, ..ranges }, angle(turn) + error, random, &mut frame);
+        normalise(&mut frame, &ranges);
+        Symmetry { turns: true, mirror: false }.view(turn, &frame, self.input(), input);
+        aim(target, (!foreign && !misturned).then(|| self.classes[example]));
     }
 }
 
