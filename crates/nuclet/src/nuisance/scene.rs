@@ -20,7 +20,8 @@ const TILT: f32 = 0.26;
 pub struct Ranges {
     pub background: bool,
     pub lighting: bool,
-    pub polarity: bool,
+    /// At 1, half of the views are inverted.
+    pub polarity: f32,
     pub position: f32,
     pub size: f32,
     pub rotation: f32,
@@ -94,7 +95,7 @@ pose.angle += turned;
             if random.chance(tune("clutter", 0.22) * calm) {
                 self.litter(&mut planes, random);
             }
-            if random.chance(tune("frames", 0.2) * calm) {
+            if random.chance(tune("frames", 0.22) * calm) {
                 self.surround(subject, pose, others, &mut planes, random);
             }
             if busy || random.chance(0.5) {
@@ -112,7 +113,7 @@ pose.angle += turned;
         if ranges.lighting || ranges.background {
             self.degrade(&mut planes, calm, random);
         }
-        let inverted = ranges.polarity && random.chance(0.5);
+        let inverted = random.chance(0.5 * ranges.polarity);
         for (channel, plane) in planes.iter().enumerate() {
             let (paper, contrast) = if inverted {
                 (1.0 - subject.paper[channel], -subject.contrast)

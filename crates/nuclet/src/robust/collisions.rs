@@ -46,11 +46,11 @@ impl Treatment {
         for nuisance in BLAMED_FIRST.into_iter().chain([Background]) {
             treatment = treatment.with(nuisance, f32::from(ignore.auto || ignore.names(nuisance)));
         }
-        // A background's own brightness cannot be told from the lighting, and an object may be of either polarity.
+        // A background's own brightness cannot be told from the lighting.
         treatment.ranges.lighting |= treatment.ranges.background;
-        treatment.ranges.polarity |= ignore.names_pose();
+                // An object that is to be found may be of either polarity, and is never drawn quite alike twice.
         if ignore.names_pose() && !ignore.auto {
-            for nuisance in [Position, Size, Rotation] {
+            for nuisance in [Position, Size, Rotation, Polarity] {
                 treatment = treatment.with(nuisance, treatment.amount(nuisance).max(0.5));
             }
         }
@@ -74,7 +74,7 @@ self.ranges.position = 0.2;
         match nuisance {
             Background => self.ranges.background.into(),
             Lighting => self.ranges.lighting.into(),
-            Polarity => self.ranges.polarity.into(),
+            Polarity => self.ranges.polarity,
             Colour => self.ignores_colour.into(),
             Position => self.ranges.position,
             Size => self.ranges.size,
@@ -87,7 +87,7 @@ self.ranges.position = 0.2;
         match nuisance {
             Background => self.ranges.background = amount > 0.0,
             Lighting => self.ranges.lighting = amount > 0.0,
-            Polarity => self.ranges.polarity = amount > 0.0,
+            Polarity => self.ranges.polarity = amount,
             Colour => self.ignores_colour = amount > 0.0,
             Position => self.ranges.position = amount,
             Size => self.ranges.size = amount,

@@ -10,7 +10,7 @@ use super::SceneViews;
 use super::networks::finder_network;
 use super::training::{sample, schedule};
 use crate::network::{Network, Pass, Shape};
-use crate::nuisance::{Plane, Ranges, Shot, Studio, tune};
+use crate::nuisance::{Plane, Ranges, Shot, Studio};
 use crate::prepare::{Framing, Grey, Object, Window};
 use crate::random::{Draw, Random};
 use crate::run::Run;
@@ -29,6 +29,8 @@ const TOLERANCE: f32 = 1.33;
 pub(crate) const REACH: f32 = 2.25;
 /// How many of the best cells are classified.
 pub(crate) const CANDIDATES: usize = 6;
+/// People tend to frame their object, so the usual window is always one more candidate, with this share.
+pub(crate) const USUAL_SHARE: f32 = 0.3;
 const SCENE: Shape = Shape { height: 40, width: 40, channels: 1 };
 const OUTPUTS: usize = 4;
 
@@ -37,6 +39,8 @@ pub(crate) struct Finder {
     pub network: Network,
     /// Unless size is ignored, every window is for an object of this radius, in pixels.
     pub fixed_radius: Option<f32>,
+    /// The training objects' radius, as a share of their pictures' side.
+    pub usual_radius: f32,
     /// The network, laid over each of [`SIDES`].
     #[serde(skip)]
     laid: std::sync::OnceLock<Vec<Network>>,
@@ -64,7 +68,6 @@ impl Finder {
     pub(super) fn find(&self, picture: &Picture) -> Vec<(Window, f32)> {
         let longer = picture.width().max(picture.height());
         let whole = Window { size: [longer as f32; 2], ..Window::whole(picture) };
-        if tune("oracle", 0.0) > 0.0 { return vec![(window(whole.centre, tune("oracle", 0.0)), 1.0)]; }
         let mut cells: Vec<(f32, Window)> = Vec::new();
         for (side, network) in sides(longer).zip(self.laid.get_or_init(|| self.lay().expect("checked on loading"))) {
             let mut copy = Plane::filled([side; 2], 0.0);
@@ -86,12 +89,18 @@ impl Finder {
             }
         }
         cells.sort_by(|a, b| b.0.total_cmp(&a.0));
-if tune("debug",0.0)>1.0 { let o=Object::find(picture); eprintln!("W {} {} {} {}", o.centre()[0],o.centre()[1],o.radius(), cells.iter().take(8).map(|c| format!("{} {} {} {}",c.1.centre[0],c.1.centre[1],c.1.size[0]/2.0/REACH,c.0)).collect::<Vec<_>>().join(" ")); }
         let (mut shares, windows): (Vec<f32>, Vec<Window>) =
-            cells.into_iter().take(tune("cands", CANDIDATES as f32) as usize).unzip();
-        shares.iter_mut().for_each(|score| *score = math::logistic(*score).ln() * tune("sharp", 1.0));
-        math::softmax(&mut shares);
-        windows.into_iter().zip(shares).collect()
+            cells.into_iter().take(CANDIDATES).unzip();
+        shares.iter_mut().for_each(|score| *score = math::logistic(*score));
+        let gain = (1.0 - USUAL_SHARE) / shares.iter().sum::<f32>();
+        let found = windows.into_iter().zip(shares).map(|(window, share)| (window, gain * share));
+        found.chain([(self.usual_window([picture.width(), picture.height()]), USUAL_SHARE)]).collect()
+    }
+
+    /// Where the object would be if a picture of this size were framed as the training pictures were.
+    pub fn usual_window(&self, size: [usize; 2]) -> Window {
+        let [width, height] = size.map(|side| side as f32);
+        window([width / 2.0, height / 2.0], self.fixed_radius.unwrap_or(self.usual_radius * (width * height).sqrt()))
     }
 
     fn lay(&self) -> Result<Vec<Network>> {
@@ -103,7 +112,7 @@ if tune("debug",0.0)>1.0 { let o=Object::find(picture); eprintln!("W {} {} {} {}
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        if self.fixed_radius.is_some_and(|radius| !(0.01..1e9).contains(&radius)) {
+        if self.fixed_radius.into_iter().chain([self.usual_radius]).any(|radius| !(1e-9..1e9).contains(&radius)) {
             return Err(Error::Data("its window's size is out of range".into()));
         }
         self.lay().map(drop)
@@ -113,8 +122,7 @@ if tune("debug",0.0)>1.0 { let o=Object::find(picture); eprintln!("W {} {} {} {}
     pub(super) fn train(
         views: SceneViews,
         examples: &[usize],
-        fixed_radius: Option<f32>,
-        visits: usize,
+        fixed_radius: Option<f32>, usual_radius: f32, visits: usize,
         run: Run,
     ) -> Result<Self> {
         let studio = Studio::new([SCENE.width, SCENE.height], run);
@@ -124,12 +132,12 @@ if tune("debug",0.0)>1.0 { let o=Object::find(picture); eprintln!("W {} {} {} {}
             &mut network,
             &scenes,
             examples,
-            &schedule((visits as f32 * tune("fvisits", 0.7)) as usize + 1),
+            &schedule(visits.div_ceil(2)),
             "learning to find the object",
             run,
         )?;
         let network = network.folded(sample(&scenes, examples, &network, 1024, run));
-        Ok(Self { network, fixed_radius, laid: Default::default() })
+        Ok(Self { network, fixed_radius, usual_radius, laid: Default::default() })
     }
 }
 
@@ -157,7 +165,7 @@ impl Examples for Scenes<'_> {
         pose.anchor = object.centre().map(|at| at - 0.5);
         pose.target = [(); 2].map(|()| random.uniform(margin, SCENE.width as f32 - 1.0 - margin));
         pose.zoom = pose.zoom.map(|zoom| zoom * radius / object.radius());
-        let ranges = Ranges { polarity: true, lighting: true, ..self.views.ranges };
+        let ranges = Ranges { lighting: true, ..self.views.ranges };
         let mut scene = Plane::filled([SCENE.width, SCENE.height], 0.0);
         // A neighbour would be an object that nothing asks for, so lumps and scribbles stand in.
         let others = &|random: &mut Random| self.studio.foreign(1, random);

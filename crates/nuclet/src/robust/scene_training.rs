@@ -1,5 +1,7 @@
 //! Training a model that sees pictures with their backgrounds.
 
+use std::ops::RangeInclusive;
+
 use super::collisions::{self, Treatment};
 use super::finder::{self, Finder};
 use super::scene::{SceneSight, normalise};
@@ -16,8 +18,9 @@ use crate::train::Examples;
 use crate::validation::hold_out;
 use crate::{Picture, Result};
 
-/// Frames are at least as large as MNIST's digits; above the upper bound, time buys little accuracy.
-const AREAS: std::ops::RangeInclusive<usize> = 24 * 24..=32 * 32;
+/// Above these areas, time buys little accuracy. Clean drawings have the finer strokes.
+const CLEAN_AREAS: RangeInclusive<usize> = 24 * 24..=32 * 32;
+const PHOTOGRAPH_AREAS: RangeInclusive<usize> = 24 * 24..=28 * 28;
 /// The share of the training that is done before looking for classes that collide.
 const TRIAL: f32 = 0.08;
 
@@ -60,7 +63,7 @@ impl Examples for SceneViews<'_> {
 let bare = self.foreign && self.ranges.slack && random.chance(tune("bare", 0.06));
 let foreign = foreign || bare;
         let subject = if bare { self.studio.bare(self.input().channels, random) } else if foreign { self.studio.foreign(self.input().channels, random) } else { self.subject(example) };
-        let ranges = Ranges { polarity: self.ranges.polarity || foreign, ..self.ranges };
+        let ranges = if foreign { Ranges { polarity: 1.0, ..self.ranges } } else { self.ranges };
         if !ranges.any_angle {
             self.studio.view(&subject, others, &ranges, 0.0, random, input);
             normalise(input, &ranges);
@@ -91,7 +94,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         treatment.widen(ignore);
         notes.push("The training backgrounds are not plain, so the object cannot be cut out: position and size are ignored only within about a third of the frame.".into());
     }
-    let mut size = survey.frame(*AREAS.start()..=tune("area", *AREAS.end() as f32) as usize, 8);
+    let mut size = survey.frame(if survey.plain > 0.5 { CLEAN_AREAS } else { PHOTOGRAPH_AREAS }, 8);
     if finds || treatment.ranges.any_angle {
         size = [((size[0] * size[1]).isqrt()).max(28).next_multiple_of(2); 2];
     }
@@ -138,8 +141,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         .then(|| {
             Finder::train(
                 views,
-                &training,
-                fixed_radius,
+                &training, fixed_radius, survey.radius / (survey.shape().pixels() as f32).sqrt(),
                 options.epochs.map_or(visits, |epochs| epochs.saturating_mul(training.len())),
                 run,
             )
@@ -183,7 +185,7 @@ fn budget(job: Job, survey: &Survey, treatment: &Treatment, work: usize) -> usiz
     let (examples, classes) = (job.labels.len() as f32, job.labels.names().len() as f32);
     let clean = if treatment.ranges.background { survey.plain } else { 0.0 };
     let visits =
-        (clean * 26_000.0 * examples.cbrt() + (1.0 - clean) * 2200.0 * examples.sqrt()) * (classes / 10.0).powf(0.25);
+        (clean * 26_000.0 * examples.cbrt() + (1.0 - clean) * 1800.0 * examples.sqrt()) * (classes / 10.0).powf(0.25);
     let turning = if treatment.ranges.any_angle { 1.6 } else { 1.0 };
     (tune("visits", (turning * visits.min(MOST_WORK / work as f32)).max(20_000.0).max(3.0 * examples))) as usize
 }
