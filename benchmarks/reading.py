@@ -118,11 +118,11 @@ def main() -> None:
         "meter crops, JPEG": folder(work, "crops", 5_000, crops, "jpg"),
         "640x480 PNG": folder(work, "screens", 100, photos((640, 480), 8), "png"),
         "640x480 JPEG": folder(work, "frames", 400, photos((640, 480), 8), "jpg"),
-        "12-megapixel JPEG": folder(work, "photos", 8, photos((4000, 3000), 2), "jpg"),
+        "12-megapixel JPEG": folder(work, "photos", 16, photos((4000, 3000), 2), "jpg"),
     }
     larger = {
         "28x28 grey PNG": folder(work, "icons", 100_000, icons, "png"),
-        "12-megapixel JPEG": folder(work, "photos", 80, photos((4000, 3000), 2), "jpg"),
+        "12-megapixel JPEG": folder(work, "photos", 160, photos((4000, 3000), 2), "jpg"),
     }
     model = work / "auto.nuclet"
     if not model.exists():

@@ -2,11 +2,11 @@
 
 use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use nuclet::Progress;
+use nuclet::{Picture, PictureSource, Progress, Result};
 
 /// Work shorter than this shows no progress.
 const QUIET: Duration = Duration::from_millis(300);
@@ -62,6 +62,41 @@ impl Console {
     pub fn say(&self, message: &str) {
         self.clear();
         line(message);
+    }
+}
+
+/// Pictures that report progress as they are read.
+pub struct Watched<'a> {
+    pictures: &'a dyn PictureSource,
+    console: &'a Console,
+    read: AtomicUsize,
+}
+
+impl<'a> Watched<'a> {
+    pub fn new(pictures: &'a dyn PictureSource, console: &'a Console) -> Self {
+        Self { pictures, console, read: AtomicUsize::new(0) }
+    }
+
+    fn count(&self) {
+        let read = self.read.fetch_add(1, Ordering::Relaxed);
+        if read.is_multiple_of(self.len().div_ceil(200)) {
+            self.console.advance("predicting", read, self.len());
+        }
+    }
+}
+
+impl PictureSource for Watched<'_> {
+    fn len(&self) -> usize {
+        self.pictures.len()
+    }
+
+    fn get(&self, index: usize) -> Result<Picture<'_>> {
+        self.count();
+        self.pictures.get(index)
+    }
+
+    fn name(&self, index: usize) -> String {
+        self.pictures.name(index)
     }
 }
 

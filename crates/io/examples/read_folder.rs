@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let files = PictureFiles::find(folder.as_ref(), &Silent)?;
     let brightness = Workers::new(Some(threads.parse()?)).map(files.len(), |index| {
-        let picture = nuclet_io::picture::read_reduced(&files.paths[index], FRAME * 3 / 2)?;
+        let picture = files.get(index)?;
         let mut frame = vec![0.0; FRAME * FRAME * picture.channels()];
         resample(&picture, Window::whole(&picture), [FRAME; 2], &mut frame);
         Ok(frame.iter().sum::<f32>() / frame.len() as f32)

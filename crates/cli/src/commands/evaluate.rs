@@ -1,8 +1,8 @@
 use nuclet::metrics::{self, ClassFigures, ClassScores, Evaluation, Misread};
-use nuclet::{Progress, Result};
+use nuclet::{Inputs, Progress, Result};
 use nuclet_report::evaluation_page;
 
-use crate::console::Console;
+use crate::console::{Console, Watched};
 use crate::inputs::{Labelled, Trained};
 use crate::outputs::Results;
 use crate::text::{SHOWN, columns, percent, row};
@@ -37,7 +37,11 @@ impl Evaluate {
         let (model, workers) = self.model.load()?;
         self.results.check(self.data.files().chain([&*self.model.path]))?;
         let data = self.data.open(&model, &workers, console)?;
-        let evaluation = metrics::evaluate(&model, data.examples.inputs(), &data.target, &workers)?;
+        let inputs = match data.examples.inputs() {
+            Inputs::Pictures(pictures) => Inputs::Pictures(&Watched::new(pictures, console)),
+            table => table,
+        };
+        let evaluation = metrics::evaluate(&model, inputs, &data.target, &workers)?;
         if let Evaluation::Classes(scores) = &evaluation
             && !scores.unknown_classes.is_empty()
         {

@@ -58,7 +58,7 @@ fn array_files() {
         fuzz(name, &bytes, &everywhere(&bytes), 1500, |bytes| {
             scratch.write(name, bytes);
             let Ok(ArrayFile { x, y, .. }) = ArrayFile::read(&scratch.path(name)) else { return false };
-            let _ = (x.labels(), x.to_table(), y.map(|y| y.labels()));
+            let _ = (x.labels(), x.clone().into_table(), y.map(|y| y.labels()));
             x.into_pictures(None).is_ok_and(|pictures| (0..pictures.len()).all(|index| pictures.get(index).is_ok()))
         });
     }

@@ -171,9 +171,21 @@ fn an_unreadable_file_stops_training_but_not_prediction() {
     scratch.exits(1, "train data -o new --epochs 1").says("cut.jpg").says("cut short");
     scratch.ok("train data -o new --epochs 1 --skip-unreadable").says("2 of 8 pictures").says("6 examples");
 
-    let outcome = scratch.exits(1, "predict model data gone.png");
+    scratch.write("notes.txt", "a,b\n1,2\n");
+    let outcome = scratch.exits(1, "predict model data gone.png notes.txt");
     outcome.says("cut.jpg: ").says("page.png: ").says("gone.png: ");
-    assert_eq!(outcome.column("label"), ["flat", "flat", "", "ring", "ring", "", "tall", "tall", ""]);
+    assert_eq!(outcome.column("label"), ["flat", "flat", "", "ring", "ring", "", "tall", "tall", "", ""]);
+}
+
+#[test]
+fn a_large_photograph_is_read_whole_or_cropped_at_its_full_size() {
+    let scratch = Scratch::with_model();
+    let mut photo = imageops::resize(&shape(1, 4), 1680, 1680, FilterType::Nearest);
+    imageops::replace(&mut photo, &shape(2, 4), 1600, 1600);
+    scratch.write("photo.jpg", jpeg(&photo, photo.dimensions(), ColorType::Luma, None));
+    scratch.write("photo.png", png(photo));
+    scratch.agrees("photo.jpg", &scratch.probabilities("photo.png"), 0.01);
+    assert_eq!(scratch.ok("predict model photo.jpg --crop 1600,1600,24,24").column("label"), ["tall"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ pub(crate) use file::unzipped;
 pub use file::{ArrayFile, is_array_file};
 pub use layout::Shape;
 use nuclet::data::limits;
-use nuclet::data::table::Column;
+use nuclet::data::table::{Column, ColumnBuilder};
 use nuclet::{Error, Result, Table};
 pub use pictures::ArrayPictures;
 
@@ -62,6 +62,29 @@ impl<'a> Array<'a> {
         Table::check_size(rows, columns)?;
         let texts = |column| Column::from_texts((0..rows).map(|row| self.element.text(&self.bytes, at(row, column))));
         Table::unnamed((0..columns).map(texts))
+    }
+
+    /// Like [`to_table`](Self::to_table), but frees the rows as it goes, so that both are never whole in memory.
+    pub fn into_table(self) -> Result<Table> {
+        const PIECES: usize = 8;
+        let (&[rows, columns], false) = (&self.shape[..], self.fortran || self.element.is_text()) else {
+            return self.to_table();
+        };
+        Table::check_size(rows, columns)?;
+        let mut builders: Vec<_> = (0..columns).map(|_| ColumnBuilder::for_numbers(rows)).collect();
+        let (mut bytes, line) = (self.bytes.into_owned(), columns * self.element.size);
+        while !bytes.is_empty() {
+            let piece = bytes.len().min(rows.div_ceil(PIECES) * line);
+            for row in bytes[..piece].chunks(line) {
+                let mut builders = builders.iter_mut();
+                self.element.numbers(row, 0..columns, |value| {
+                    builders.next().into_iter().for_each(|next| next.push_number(value))
+                });
+            }
+            bytes.drain(..piece);
+            bytes.shrink_to_fit();
+        }
+        Table::unnamed(builders.into_iter().map(ColumnBuilder::finish))
     }
 
     /// One label for each example, from a list, a single column or one-hot rows. NaN gives an empty label.

@@ -13,7 +13,7 @@ use crate::array::{Array, ArrayFile, is_array_file};
 pub(super) fn open(path: &Path, options: &DataOptions, purpose: Purpose, progress: &dyn Progress) -> Result<Data> {
     let ArrayFile { x, y, groups } = ArrayFile::read(path)?;
     let examples = match is_table(&x, options, purpose, progress) {
-        true => x.to_table().map(Examples::Table),
+        true => x.into_table().map(Examples::Table),
         false => options.array.pictures(x).map(Examples::Pictures),
     }
     .naming(path)?;

@@ -4,7 +4,11 @@ use std::path::{Path, PathBuf};
 
 use nuclet::{Error, Picture, PictureSource, Progress, Result};
 
-use super::{Walk, is_picture_file, read_picture};
+use super::{Walk, is_picture_file, read_reduced};
+
+/// What a large JPEG's shorter side must keep to be read at an eighth: more than any model takes in, with room for
+/// those that find an object and crop it.
+const LEAST_SIDE: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct PictureFiles {
@@ -39,7 +43,7 @@ impl PictureSource for PictureFiles {
     }
 
     fn get(&self, index: usize) -> Result<Picture<'_>> {
-        read_picture(&self.paths[index])
+        read_reduced(&self.paths[index], LEAST_SIDE)
     }
 
     fn name(&self, index: usize) -> String {

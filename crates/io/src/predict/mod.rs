@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 pub use display::{Display, Reading, Region};
 use nuclet::data::Selection;
-use nuclet::{Error, Inputs, Model, PictureSource, Predictions, Progress, Result, Table, Workers};
+use nuclet::{Error, Inputs, Model, Picture, PictureSource, Predictions, Progress, Result, Table, Workers};
 use writer::RowWriter;
 
 use crate::array::ArrayFile;
 use crate::data::Holding;
-use crate::picture::{PictureFiles, Walk, is_picture_file};
+use crate::picture::{PictureFiles, Walk, is_picture_file, read_picture};
 use crate::{ArrayOptions, Naming, table};
 
 /// Batches grow to this many probabilities, unless they already take `PATIENCE`. Results do not depend on them.
@@ -51,20 +51,40 @@ pub fn write_csv(
     let rows = RowWriter::new(out, model, options.probabilities);
     let mut stream =
         Stream { model, options, workers, progress, rows, files: PictureFiles::default(), batch: 2, unreadable: 0 };
+    // Among several pictures, as from a shell's `*`, anything else is just another file that cannot be read.
+    let goes_on = paths.len() > 1 && model.table_model().is_none();
     for path in paths {
         match Holding::of(path) {
             Ok(Holding::PictureFiles) if path.is_dir() => stream.folder(path)?,
             Ok(Holding::Array) => stream.array(path)?,
-            Ok(Holding::Table) => stream.table(&table::read(path)?).naming(path)?,
-            // Among several pictures, a missing one is just another that cannot be read.
-            Err(error) if paths.len() == 1 || model.table_model().is_some() => return Err(error),
-            Ok(Holding::PictureFiles) | Err(_) => stream.file(path.clone())?,
+            Ok(Holding::Table) if !goes_on => stream.table(&table::read(path)?).naming(path)?,
+            Err(error) if !goes_on => return Err(error),
+            _ => stream.file(path.clone())?,
         }
     }
     stream.finish_files()?;
-    stream.rows.start()?;
+    if stream.unreadable == 0 {
+        stream.rows.start()?;
+    }
     stream.rows.flush()?;
     Ok(stream.unreadable)
+}
+
+/// Picture files at their full size, which a region's coordinates refer to.
+struct InFull(PictureFiles);
+
+impl PictureSource for InFull {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn get(&self, index: usize) -> Result<Picture<'_>> {
+        read_picture(&self.0.paths[index])
+    }
+
+    fn name(&self, index: usize) -> String {
+        self.0.name(index)
+    }
 }
 
 struct Stream<'a, W: Write> {
@@ -89,7 +109,10 @@ impl<W: Write> Stream<'_, W> {
                 Err(error) => self.report(&error),
             }
         }
-        if found { Ok(()) } else { Err(PictureFiles::none_in(folder)) }
+        if !found {
+            self.report(&PictureFiles::none_in(folder));
+        }
+        Ok(())
     }
 
     fn file(&mut self, path: PathBuf) -> Result<()> {
@@ -99,14 +122,18 @@ impl<W: Write> Stream<'_, W> {
 
     fn finish_files(&mut self) -> Result<()> {
         let files = std::mem::take(&mut self.files);
-        if files.is_empty() { Ok(()) } else { self.pictures(&files) }
+        match self.options.display {
+            _ if files.is_empty() => Ok(()),
+            display if display == Display::default() => self.pictures(&files),
+            _ => self.pictures(&InFull(files)),
+        }
     }
 
     fn array(&mut self, path: &Path) -> Result<()> {
         self.finish_files()?;
         let array = ArrayFile::read(path)?.x;
         if self.model.table_model().is_some() {
-            return array.to_table().and_then(|table| self.table(&table)).naming(path);
+            return array.into_table().and_then(|table| self.table(&table)).naming(path);
         }
         let pictures = self.options.array.pictures(array).naming(path)?;
         let mut done = 0;
