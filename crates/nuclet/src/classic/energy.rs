@@ -2,8 +2,9 @@
 //!
 //! The energy E is the squared error of the logistic outputs. The rule lowers it on the examples, and raises it on
 //! samples that start as uniform noise and are moved towards the same classes. Departures: samples are clipped to the
-//! inputs' range, without which Eq. 9 has no finite denominator; and their gradients are averaged, as Eq. 10 asks,
-//! where Algorithm 1 writes a sum.
+//! inputs' range, without which Eq. 9 has no finite denominator; their gradients are averaged, as Eq. 10 asks,
+//! where Algorithm 1 writes a sum; and that average is weighted by the examples' mean exp(-E). The weight tends to 1 as
+//! they are learned. Without it the two terms cancel for any constant output, and layered networks saturate there.
 
 use nuclet_kernels::math;
 
@@ -65,7 +66,7 @@ impl<E: Examples> Lesson for Energy<E> {
         pass.input(network, observed + sampled)[observed * network.input().size()..].copy_from_slice(&samples);
 
         let energies = energies(network, &targets, pass);
-        let weight = -(observed as f32) / sampled as f32;
+        let weight = -energies[..observed].iter().map(|energy| (-energy).exp()).sum::<f32>() / sampled as f32;
         pass.output_and_gradient(network).1[observed * classes..].iter_mut().for_each(|slope| *slope *= weight);
         pass.add_parameter_gradient(network, gradient);
         energies[..observed].iter().sum()
@@ -131,7 +132,7 @@ mod tests {
             let [above, below] = [0.02, -0.02].map(|change| {
                 let mut network = network.clone();
                 network.parameters_mut()[index] += change;
-                energy(&network, &example, &[1.0, 0.0]) - energy(&network, &sample, &[1.0, 0.0])
+                energy(&network, &example, &[1.0, 0.0]) - (-error).exp() * energy(&network, &sample, &[1.0, 0.0])
             });
             assert!((gradient[index] - (above - below) / 0.04).abs() < 1e-4, "{index}");
         }

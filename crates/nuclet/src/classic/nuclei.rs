@@ -60,6 +60,10 @@ fn fresh(searched: &Nucleus, level: usize, teacher: &Teacher) -> Result<Network>
             *weight = if repeats(source, target) { 1.0 } else { FIRST_WEIGHTS * *weight };
         }
     }
+    if level == 0 {
+        // Up to ten outputs start at one half, from where the energy rule gains most on backgrounds.
+        teacher.start_at_odds(&mut network, classes as f32 / 10.0);
+    }
     Ok(network)
 }
 

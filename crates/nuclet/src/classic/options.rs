@@ -38,7 +38,7 @@ pub struct NucleusOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "METHOD", value_enum, default_value_t))]
     pub search: Method,
 
-    /// The length of that search; more steps leave fewer connections [default: 40, or 300 generations of the swarm]
+    /// The length of that search; more steps leave fewer connections [default: 30, or 300 generations of the swarm]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub search_steps: Option<usize>,
 

@@ -58,8 +58,17 @@ impl RowNetwork {
         scoring::intact(self.searched().all(fits) && self.searched().count() == self.findings.len())
     }
 
-    /// What was built, one sentence for each nucleus.
+    /// What was built: a sentence for each nucleus, or one for a layered network.
     pub fn notes(&self) -> Vec<String> {
+        if self.findings.is_empty() {
+            let weighted = self.network.layers().iter().filter(|layer| !layer.parameters.is_empty());
+            let units = weighted.map(|layer| layer.output.size()).sum::<usize>() - self.network.output().size();
+            let parameters = self.network.free_parameters().into_iter().filter(|&free| free).count();
+            let connections = self.network.work();
+            return vec![format!(
+                "The network has {units} hidden units, {connections} connections and {parameters} parameters."
+            )];
+        }
         let describe = |(nucleus, findings): (&Nucleus, &Findings)| {
             let (neurons, connections, objective) = (nucleus.neurons(), nucleus.connections(), findings.objective);
             format!(

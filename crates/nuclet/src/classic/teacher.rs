@@ -4,7 +4,7 @@ use nuclet_kernels::math;
 
 use super::rows::RowNetwork;
 use super::{Energy, Rule, Sampler, dbn, lenet, nuclei};
-use crate::network::{Network, Shape};
+use crate::network::{Network, Shape, Stage};
 use crate::random::Random;
 use crate::run::Run;
 use crate::train::{self, Backpropagation, Examples, Lesson, Loss, Schedule};
@@ -38,8 +38,17 @@ impl Teacher<'_> {
             Kind::Dbn => dbn::network(self)?,
             _ => return nuclei::train(self),
         };
+        self.start_at_odds(&mut network, (self.classes - 1) as f32);
         self.train(&mut network)?;
         Ok(RowNetwork { network, findings: Vec::new() })
+    }
+
+    /// Sets the outputs' biases to these odds against each class. Under the squared error, outputs that start at one
+    /// half can all be driven into saturation by the many wrong classes, and some never return.
+    pub fn start_at_odds(&self, network: &mut Network, against: f32) {
+        let Some(Stage::Nucleus(last)) = network.layers().last().map(|layer| &layer.stage) else { return };
+        let first = network.parameters().len() - last.step() + last.neurons();
+        network.parameters_mut()[first..][..self.classes].fill(-against.max(1.0).ln());
     }
 
     pub fn neurons(&self) -> usize {
@@ -57,7 +66,7 @@ impl Teacher<'_> {
         let (epochs, rate, weight_decay) = match (self.options.model, classic) {
             (Kind::Lenet, _) => (8, 0.004, 0.0),
             (Kind::Dbn, _) => (10, 0.005, 0.0),
-            (_, true) => (15, 0.02, 0.0),
+            (_, true) => (15, 0.005, 0.0),
             (_, false) => (15, 0.005, 0.2),
         };
         let count = self.training.len();

@@ -1,8 +1,8 @@
 //! An object on a plain background, as a bounded number of weighted points.
 //!
 //! The paper's pixels are -1 and +1, which on a bounded grid lets background terms see the border; here the background
-//! is zero and drops out. Its sums run over pixels, whose number and lattice change with the object's size; here they
-//! run over the cells of a lattice that is centred on the object and grows with it.
+//! is zero and drops out. Its sums run over pixels, whose pattern changes with the object's size and angle; here
+//! they run over the cells of a lattice that moves, grows and turns with the object.
 
 use crate::Picture;
 use crate::prepare::border_median;
@@ -12,7 +12,7 @@ const CELLS_PER_RADIUS: f64 = 3.5;
 const REACH: usize = 14;
 const SIDE: usize = 2 * REACH + 1;
 /// A disc, the densest shape, fills 77 cells.
-pub(super) const MOST_POINTS: usize = 96;
+const MOST_POINTS: usize = 96;
 /// Differences from the background below this share of the greatest are noise.
 const FLOOR: f32 = 0.15;
 
@@ -38,34 +38,39 @@ impl Ink {
         let background = border_median(picture);
         let mut peak = 0.0_f32;
         differences(picture, background, 0.0, |_, _, difference| peak = peak.max(difference as f32));
-        let (mut total, mut sums, mut squares) = (0.0, [0.0; 2], 0.0);
+        let mut sums = [0.0; 6];
         differences(picture, background, FLOOR * peak, |x, y, mass| {
-            total += mass;
-            sums = [sums[0] + mass * x, sums[1] + mass * y];
-            squares += mass * (x * x + y * y);
+            sums.iter_mut().zip([1.0, x, y, x * x, y * y, x * y]).for_each(|(sum, power)| *sum += mass * power);
         });
-        if total == 0.0 {
+        if sums[0] == 0.0 {
             return Self::default();
         }
-        let [across, down] = sums.map(|sum| sum / total);
+        let [_, across, down, xx, yy, xy] = sums.map(|sum| sum / sums[0]);
+        let [xx, yy, xy] = [xx - across * across, yy - down * down, xy - across * down];
         // A pixel is a square, which adds a sixth.
-        let radius = ((squares / total - across * across - down * down).max(0.0) + 1.0 / 6.0).sqrt();
+        let radius = ((xx + yy).max(0.0) + 1.0 / 6.0).sqrt();
+        // A round object has no long axis, and rounding must not choose one.
+        let is_round = (xx - yy).hypot(2.0 * xy) < 1e-6 * radius * radius;
+        let (sine, cosine) = if is_round { (0.0, 1.0) } else { ((2.0 * xy).atan2(xx - yy) / 2.0).sin_cos() };
 
         let (scale, mut cells) = (CELLS_PER_RADIUS / radius, [[[0.0; 3]; SIDE]; SIDE]);
         differences(picture, background, FLOOR * peak, |x, y, mass| {
-            for (row, height, y) in overlaps(y - down, scale) {
-                for (column, width, x) in overlaps(x - across, scale) {
-                    let ([sum, x_sum, y_sum], mass) = (cells[row][column], mass * width * height);
-                    cells[row][column] = [sum + mass, x_sum + mass * x, y_sum + mass * y];
+            let (x, y) = (x - across, y - down);
+            for (row, height, v) in overlaps(cosine * y - sine * x, scale) {
+                for (column, width, u) in overlaps(cosine * x + sine * y, scale) {
+                    let moments = [1.0, cosine * u - sine * v, sine * u + cosine * v];
+                    cells[row][column]
+                        .iter_mut()
+                        .zip(moments)
+                        .for_each(|(sum, moment)| *sum += mass * width * height * moment);
                 }
             }
         });
-        let area = total as f32 / ((1.0 - FLOOR) * peak);
         Self {
             points: heaviest(cells.as_flattened()),
             centroid: [across as f32, down as f32],
             radius: radius as f32,
-            area,
+            area: sums[0] as f32 / ((1.0 - FLOOR) * peak),
         }
     }
 }
@@ -107,4 +112,22 @@ fn heaviest(cells: &[[f64; 3]]) -> Vec<Point> {
         Point { x, y, mass: ((mass - cut) / total) as f32 }
     };
     cells.iter().filter(|cell| cell[0] > cut).map(point).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{Draw, stream};
+
+    #[test]
+    fn the_points_are_bounded_and_sum_to_one_for_any_ink() {
+        let mut random = stream(0, "ink", 0);
+        for (side, share) in [(3, 0.3), (40, 0.01), (40, 0.4), (600, 0.001), (600, 0.4)] {
+            let values: Vec<f32> =
+                (0..side * side).map(|at| f32::from(at == side + 1 || random.chance(share))).collect();
+            let points = Ink::of(&Picture::new(side, side, 1, values).unwrap()).points;
+            assert!(points.len() <= MOST_POINTS);
+            assert!((points.iter().map(|point| point.mass).sum::<f32>() - 1.0).abs() < 1e-4);
+        }
+    }
 }

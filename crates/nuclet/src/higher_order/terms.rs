@@ -57,7 +57,7 @@ impl Terms {
         let sharing = covering(options)?;
         let order = own.order.unwrap_or(if sharing == Some(Sharing::Triangles) { 3 } else { 2 });
         let framed = |side: usize| {
-            let size = survey.frame(1..=side * side, 1).map(|side| side.min(MOST_GRID));
+            let size = survey.frame(1..=side * side, side.min(2)).map(|side| side.min(MOST_GRID));
             Framing::new(survey, size, sharing.is_none() && !names(Nuisance::Colour))
         };
         let fits = |side: &usize| monomials::affordable(monomials::count(framed(*side).frame.size(), order), classes);

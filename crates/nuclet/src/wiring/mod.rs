@@ -83,7 +83,7 @@ impl Search {
     /// The paper's 200 neurons and lambda of 1, for continuous inputs.
     pub fn new(method: Method) -> Self {
         // A longer gradient search goes on raising J, but leaves too few connections to classify as well.
-        let steps = if method == Method::Swarm { 300 } else { 40 };
+        let steps = if method == Method::Swarm { 300 } else { 30 };
         let activation = Activation::Relu;
         Self { neurons: 200, activation, lambda: 1.0, method, steps, bins: Bins::Quartiles, population: None }
     }

@@ -19,10 +19,12 @@ const MOST_EXPERTS: f64 = 10.0;
 /// Keeps one blind output from zeroing the product, and with it the other outputs' gradient.
 const LEAST_COSINE: f32 = 1e-6;
 /// Classes that are summed together in registers.
-const BLOCK: usize = 12;
+const BLOCK: usize = 8;
 
-/// For each class of a block, a value for its output being off and one for its being on.
-type Lanes = [f32; 2 * BLOCK];
+/// For each class of a block, a value for its output being off and one for its being on: one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Lanes([f32; 2 * BLOCK]);
 
 pub(super) struct Objective<'a> {
     pub layout: Layout,
@@ -135,7 +137,7 @@ impl<'a> Objective<'a> {
             for (input, (slots, &usual)) in table.chunks_exact_mut(bins).zip(&self.relevance.usual).enumerate() {
                 for (slot, lanes) in (input * bins..).zip(&mut *slots) {
                     let pairs = classes.clone().zip(&self.relevance.of(slot)[classes.clone()]);
-                    for (lanes, (class, pair)) in lanes.as_chunks_mut().0.iter_mut().zip(pairs) {
+                    for (lanes, (class, pair)) in lanes.0.as_chunks_mut().0.iter_mut().zip(pairs) {
                         *lanes = pair.map(|relevance| term(input, class, relevance));
                     }
                 }
@@ -144,11 +146,15 @@ impl<'a> Objective<'a> {
                 slots.iter_mut().for_each(|lanes| add(lanes, -1.0, &usual));
             }
             vectorised!(for sample in &self.samples {
-                let mut sum = base;
-                for &slot in &sample.unusual {
-                    add(&mut sum, 1.0, &table[slot as usize]);
+                // Two sums, so that each addition need not wait for the last.
+                let ((pairs, rest), mut even, mut odd) = (sample.unusual.as_chunks(), base, Lanes::default());
+                for &[first, second] in pairs {
+                    add(&mut even, 1.0, &table[first as usize]);
+                    add(&mut odd, 1.0, &table[second as usize]);
                 }
-                let sum = std::hint::black_box(sum);
+                rest.iter().for_each(|&slot| add(&mut even, 1.0, &table[slot as usize]));
+                add(&mut even, 1.0, &odd);
+                let Lanes(sum) = std::hint::black_box(even);
                 out.extend(classes.clone().map(|class| sum[sample.lane(class)]));
             });
         })
@@ -161,7 +167,7 @@ impl<'a> Objective<'a> {
             let (mut table, mut total) = (vec![Lanes::default(); self.layout.inputs * bins], Lanes::default());
             vectorised!(for (sample, weights) in self.samples.iter().zip(weights.chunks_exact(self.layout.outputs)) {
                 let mut lanes = Lanes::default();
-                classes.clone().for_each(|class| lanes[sample.lane(class)] = weights[class]);
+                classes.clone().for_each(|class| lanes.0[sample.lane(class)] = weights[class]);
                 add(&mut total, 1.0, &lanes);
                 for &slot in &sample.unusual {
                     add(&mut table[slot as usize], 1.0, &lanes);
@@ -174,7 +180,7 @@ impl<'a> Objective<'a> {
                 out.extend(classes.clone().map(|class| {
                     let weighted = |(slot, lanes): (usize, &Lanes)| {
                         let ([off, on], lane) = (self.relevance.of(slot)[class], 2 * (class % BLOCK));
-                        off * lanes[lane] + on * lanes[lane + 1]
+                        off * lanes.0[lane] + on * lanes.0[lane + 1]
                     };
                     (input * bins..).zip(&*slots).map(weighted).sum::<f32>()
                 }));
@@ -195,11 +201,11 @@ impl<'a> Objective<'a> {
             fill(block * BLOCK..classes.min((block + 1) * BLOCK), &mut out);
             out
         });
-        let mut matrix = Vec::with_capacity(rows * classes);
-        for row in 0..rows {
-            blocks
-                .iter()
-                .for_each(|block| matrix.extend_from_slice(&block[row * (block.len() / rows)..][..block.len() / rows]));
+        let mut matrix = vec![0.0; rows * classes];
+        for (first, block) in (0..).step_by(BLOCK).zip(blocks) {
+            for (row, part) in matrix.chunks_exact_mut(classes).zip(block.chunks_exact(block.len() / rows)) {
+                row[first..].iter_mut().zip(part).for_each(|(cell, value)| *cell = *value);
+            }
         }
         matrix
     }
@@ -207,5 +213,5 @@ impl<'a> Objective<'a> {
 
 #[inline(always)]
 fn add(sum: &mut Lanes, sign: f32, lanes: &Lanes) {
-    *sum = std::array::from_fn(|lane| sum[lane] + sign * lanes[lane]);
+    sum.0 = std::array::from_fn(|lane| sum.0[lane] + sign * lanes.0[lane]);
 }
