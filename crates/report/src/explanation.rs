@@ -28,6 +28,7 @@ pub fn explanation_page(model: &Model, pictures: Option<&dyn PictureSource>, sub
     let body = html! {
         (figures(&headline))
         @if let Some(terms) = &explanation.terms { (crate::terms_sections(terms)) }
+        @if let Some(nucleus) = &explanation.nucleus { (crate::nucleus::sections(nucleus, labels)) }
         @if let Some(pictures) = pictures {
             @let shown = (0..pictures.len()).step_by(pictures.len().div_ceil(MOST_PICTURES).max(1));
             (section("How it reads", INSPECTION_GUIDE, gallery(model, pictures, shown)?))

@@ -55,5 +55,7 @@ fn describe(explanation: &Explanation) -> String {
             &format!("{}\nsure from a confidence of {threshold:.3}\n", text::classes(labels, &summary.class_counts));
     }
     text += &text::summary(summary);
-    text + &explanation.terms.as_ref().map(ToString::to_string).unwrap_or_default()
+    text.extend(explanation.terms.iter().map(ToString::to_string));
+    text.extend(explanation.nucleus.iter().map(ToString::to_string));
+    text
 }
