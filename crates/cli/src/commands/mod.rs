@@ -4,5 +4,6 @@ pub mod demo;
 pub mod evaluate;
 pub mod explain;
 pub mod predict;
+pub mod reproduce;
 pub mod stress;
 pub mod train;

@@ -1,0 +1,57 @@
+use std::path::PathBuf;
+
+use nuclet::Result;
+use nuclet_papers::{Setup, higher_order, nucleus};
+
+use crate::console::Console;
+use crate::outputs;
+
+const EXAMPLES: &str = "\
+Examples:
+  nuclet reproduce nucleus mnist/ photos/ --quick
+  nuclet reproduce nucleus mnist/ amat/ -o reproduction/
+  nuclet reproduce higher-order mnist/";
+
+/// Run a paper's experiments: print its tables, and write a report with its figures
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Reproduce {
+    #[command(subcommand)]
+    paper: Paper,
+
+    /// Print the tables as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Paper {
+    /// Liu, Gong and He: three networks under two rules, on digits over unseen backgrounds
+    Nucleus {
+        #[command(flatten)]
+        setup: Setup,
+
+        /// A folder of photographs, or of the original mnist_background_*_test.amat files
+        #[arg(value_name = "BACKGROUNDS")]
+        backgrounds: PathBuf,
+    },
+    /// Güler: each invariant construction on moved digits, and the claims for the implicit model
+    HigherOrder(Setup),
+}
+
+impl Reproduce {
+    pub fn run(self, console: &Console) -> Result<()> {
+        console.catch_interrupts();
+        let (findings, report) = match &self.paper {
+            Paper::Nucleus { setup, backgrounds } => {
+                (nucleus::reproduce(setup, backgrounds, console)?, setup.output.join("nucleus.html"))
+            }
+            Paper::HigherOrder(setup) => {
+                (higher_order::reproduce(setup, console)?, setup.output.join("higher-order.html"))
+            }
+        };
+        outputs::write(&report, findings.page.as_bytes())?;
+        console.say(&format!("wrote {}", report.display()));
+        if self.json { outputs::print_json(&findings) } else { outputs::print(&findings.to_string()) }
+    }
+}
