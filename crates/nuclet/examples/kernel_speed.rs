@@ -30,7 +30,8 @@ fn peak<S: Simd>(simd: S) -> f64 {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (mut sums, factor) = (black_box([S::f32s::splat(simd, 1.0); 12]), S::f32s::splat(simd, black_box(1e-3)));
+                let (mut sums, factor) =
+                    (black_box([S::f32s::splat(simd, 1.0); 12]), S::f32s::splat(simd, black_box(1e-3)));
                 for _ in 0..STEPS {
                     for sum in &mut sums {
                         *sum = factor.mul_add(factor, *sum);
@@ -54,7 +55,11 @@ fn seconds(network: &Network) -> [f64; 4] {
     let mut backward = |to_inputs: bool| {
         let work = || {
             pass.output_and_gradient(network).1.fill(0.01);
-            if to_inputs { _ = pass.input_gradient(network) } else { pass.add_parameter_gradient(network, &mut gradient) }
+            if to_inputs {
+                _ = pass.input_gradient(network)
+            } else {
+                pass.add_parameter_gradient(network, &mut gradient)
+            }
         };
         time(work) / EXAMPLES as f64
     };
@@ -63,7 +68,11 @@ fn seconds(network: &Network) -> [f64; 4] {
 
 fn main() -> nuclet::Result<()> {
     let peak = dispatch!(level(), simd => peak(simd));
-    println!("{}: {:.0} GFLOP/s at the peak. Microseconds an example, and the share of the peak.\n", level_name(level()), 2e-9 * peak);
+    println!(
+        "{}: {:.0} GFLOP/s at the peak. Microseconds an example, and the share of the peak.\n",
+        level_name(level()),
+        2e-9 * peak
+    );
     println!("| stage | one example | forward | weight gradient | input gradient |\n|---|---|---|---|---|");
     let (random, digit) = (&mut stream(0, "weights", 0), Shape { height: 28, width: 28, channels: 1 });
     let default = local_network(digit, 11, Design::default(), random)?;
@@ -72,9 +81,15 @@ fn main() -> nuclet::Result<()> {
         ("LeNet", digit, lenet(6, 2)),
         ("LeNet", Shape { height: 14, width: 14, channels: 6 }, lenet(16, 0)),
         ("LeNet", Shape::flat(400), Stage::Nucleus(Nucleus::dense(400, 120))),
-        ("paper", digit, Stage::Nucleus(Nucleus::new([784, 200, 10], nuclet::network::Activation::Logistic, |_, _| true))),
+        (
+            "paper",
+            digit,
+            Stage::Nucleus(Nucleus::new([784, 200, 10], nuclet::network::Activation::Logistic, |_, _| true)),
+        ),
     ];
-    for (model, input, stage) in default.layers().iter().map(|layer| ("default", layer.input, layer.stage.clone())).chain(others) {
+    for (model, input, stage) in
+        default.layers().iter().map(|layer| ("default", layer.input, layer.stage.clone())).chain(others)
+    {
         let name = format!("{stage:?}");
         let network = Network::new(input, vec![stage], random)?;
         let cell = |seconds: f64| match network.work() {

@@ -1,7 +1,7 @@
 //! What long work needs beside its data: threads, a seed, and someone to report to.
 
 use std::num::NonZero;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use rayon::prelude::*;
 
@@ -45,16 +45,29 @@ impl Workers {
 
     /// Runs `work` inside the pool, where rayon's parallel iterators use these threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.threads()).build();
-        self.pool.get_or_init(|| start().expect("the system refused to start threads")).install(work)
+        let (mut work, mut result) = (Some(work), None);
+        self.enter(&mut || result = work.take().map(|work| work()));
+        result.expect("the pool ran the work")
     }
 
     /// `work(0)`, `work(1)` and so on, in order. A single piece runs on the calling thread.
     pub fn map<T: Send>(&self, count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+        let slots: Vec<Mutex<Option<T>>> = (0..count).map(|_| Mutex::new(None)).collect();
+        self.for_each(count, &|index| *slots[index].lock().expect("each slot is locked once") = Some(work(index)));
+        slots.into_iter().filter_map(|slot| slot.into_inner().ok()?).collect()
+    }
+
+    // These two are not generic, so that rayon's machinery is compiled once and not for each caller.
+    fn enter(&self, work: &mut (dyn FnMut() + Send)) {
+        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.threads()).build();
+        self.pool.get_or_init(|| start().expect("the system refused to start threads")).install(work);
+    }
+
+    fn for_each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
         if count <= 1 || self.threads() == 1 {
-            return (0..count).map(work).collect();
+            return (0..count).for_each(work);
         }
-        self.install(|| (0..count).into_par_iter().map(work).collect())
+        self.enter(&mut || (0..count).into_par_iter().for_each(work));
     }
 }
 

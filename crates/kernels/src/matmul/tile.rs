@@ -176,7 +176,6 @@ unsafe fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(simd: S, block
 /// # Safety
 /// As for [`choose_tiles`], with `top < end` among the block's rows.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
 unsafe fn sum_tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     block: &Block,
@@ -185,7 +184,8 @@ unsafe fn sum_tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
     bias: [S::f32s; VECTORS],
 ) -> [[S::f32s; VECTORS]; ROWS] {
     // A short last tile repeats its last row.
-    let left: [*const f32; ROWS] = std::array::from_fn(|row| block.left.wrapping_add(block.rows[(top + row).min(end - 1)]));
+    let left: [*const f32; ROWS] =
+        std::array::from_fn(|row| block.left.wrapping_add(block.rows[(top + row).min(end - 1)]));
     let mut sums = [bias; ROWS];
     let (mut right, right_step) = (block.right, block.right_step);
     for &depth in block.depths {

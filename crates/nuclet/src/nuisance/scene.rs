@@ -65,16 +65,26 @@ impl Studio {
     }
 
     /// Fills `out` with one random view of a subject of the studio's size, first `turned` by some radians.
-    pub fn view(&self, subject: &Subject, others: Others, ranges: &Ranges, turned: f32, random: &mut Random, out: &mut [f32]) {
+    pub fn view(
+        &self,
+        subject: &Subject,
+        others: Others,
+        ranges: &Ranges,
+        turned: f32,
+        random: &mut Random,
+        out: &mut [f32],
+    ) {
         // Every nuisance at once would leave nothing to learn from, so a busy background comes with little else.
-        let busy = ranges.background && subject.plain && random.chance(if ranges.slack { tune("sbusy", 0.65) } else { tune("busy", 0.45) });
+        let busy = ranges.background
+            && subject.plain
+            && random.chance(if ranges.slack { tune("sbusy", 0.65) } else { tune("busy", 0.45) });
         let strength = if busy {
             tune("busypose", 0.6) * random.uniform(0.0, 1.0)
         } else {
             (random.uniform(0.0, tune("pose", 2.5))).min(1.0)
         };
         let mut pose = self.pose(subject, ranges, strength, random);
-pose.angle += turned;
+        pose.angle += turned;
         if ranges.slack {
             let zoom = (ranges.size.min(0.4) * tune("szoom", 0.25) * random.normal()).exp();
             pose.zoom = pose.zoom.map(|along| along * zoom);

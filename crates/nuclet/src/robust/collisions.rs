@@ -10,7 +10,7 @@ use rand::seq::SliceRandom;
 
 use super::SceneViews;
 use super::networks::probe_network;
-use super::training::{Job, learn, schedule};
+use super::training::{FEW, Job, learn, schedule};
 use crate::data::Selection;
 use crate::network::Network;
 use crate::nuisance::{Ranges, Studio, tune};
@@ -48,7 +48,7 @@ impl Treatment {
         }
         // A background's own brightness cannot be told from the lighting.
         treatment.ranges.lighting |= treatment.ranges.background;
-                // An object that is to be found may be of either polarity, and is never drawn quite alike twice.
+        // An object that is to be found may be of either polarity, and is never drawn quite alike twice.
         if ignore.names_pose() && !ignore.auto {
             for nuisance in [Position, Size, Rotation, Polarity] {
                 treatment = treatment.with(nuisance, treatment.amount(nuisance).max(0.5));
@@ -66,7 +66,7 @@ impl Treatment {
     /// Behind a finder, only its errors remain.
     pub fn after_finding(&mut self, ignore: &Ignore) {
         self.ranges.slack = true;
-self.ranges.position = 0.2;
+        self.ranges.position = 0.2;
         self.ranges.size = if ignore.names(Size) { 0.4 } else { self.ranges.size };
     }
 
@@ -191,16 +191,15 @@ pub(super) fn settle(
 pub(super) fn name_pairs(
     job: Job,
     network: &Network,
-    views: &dyn Examples,
-    validation: &[usize],
-) -> Result<Vec<String>> {
-    const NOTICEABLE: f32 = 0.025;
+    [exact, deformed]: [&dyn Examples; 2], validation: &[usize]) -> Result<Vec<String>> {
     let everything: Vec<usize> = (0..job.labels.len()).collect();
     let enough = job.labels.select(validation).counts().iter().all(|&count| count >= 20);
+    // Training pictures are known by heart unless they are deformed, which adds confusions of its own.
+    let (views, examples, noticeable) = if enough && everything.len() >= FEW { (exact, validation, 0.028) } else { (deformed, &everything[..], SUSPECT) };
     let (studio, mut notes) = (Studio::new([24; 2], job.run), Vec::new());
-    for (pair, rate) in confusions(job, network, views, if enough { validation } else { &everything })
+    for (pair, rate) in confusions(job, network, views, examples)
         .into_iter()
-        .take_while(|pair| pair.1 >= NOTICEABLE)
+        .take_while(|pair| pair.1 >= noticeable)
         .take(4 * PAIRS)
     {
         let members: Vec<usize> = members(job, &everything, pair).concat();

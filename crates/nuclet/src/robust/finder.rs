@@ -89,8 +89,7 @@ impl Finder {
             }
         }
         cells.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut shares, windows): (Vec<f32>, Vec<Window>) =
-            cells.into_iter().take(CANDIDATES).unzip();
+        let (mut shares, windows): (Vec<f32>, Vec<Window>) = cells.into_iter().take(CANDIDATES).unzip();
         shares.iter_mut().for_each(|score| *score = math::logistic(*score));
         let gain = (1.0 - USUAL_SHARE) / shares.iter().sum::<f32>();
         let found = windows.into_iter().zip(shares).map(|(window, share)| (window, gain * share));
@@ -122,20 +121,15 @@ impl Finder {
     pub(super) fn train(
         views: SceneViews,
         examples: &[usize],
-        fixed_radius: Option<f32>, usual_radius: f32, visits: usize,
+        fixed_radius: Option<f32>,
+        usual_radius: f32,
+        visits: usize,
         run: Run,
     ) -> Result<Self> {
         let studio = Studio::new([SCENE.width, SCENE.height], run);
         let scenes = Scenes { views: SceneViews { colour: false, ..views }, studio };
         let mut network = finder_network(SCENE, OUTPUTS, &mut run.stream("finder", 0))?;
-        fit(
-            &mut network,
-            &scenes,
-            examples,
-            &schedule(visits.div_ceil(2)),
-            "learning to find the object",
-            run,
-        )?;
+        fit(&mut network, &scenes, examples, &schedule(visits.div_ceil(2)), "learning to find the object", run)?;
         let network = network.folded(sample(&scenes, examples, &network, 1024, run));
         Ok(Self { network, fixed_radius, usual_radius, laid: Default::default() })
     }
@@ -159,7 +153,8 @@ impl Examples for Scenes<'_> {
             _ => random.uniform(-1.0, -TOLERANCE.ln()),
         };
         let radius = RADIUS * log_size.exp();
-        let mut pose = self.studio.pose(&subject, &Ranges { size: 0.0, slack: false, ..self.views.ranges }, 1.0, random);
+        let mut pose =
+            self.studio.pose(&subject, &Ranges { size: 0.0, slack: false, ..self.views.ranges }, 1.0, random);
         let margin = if log_size > 0.7 { 0.0 } else { 1.2 * RADIUS };
         pose.angle += if self.views.ranges.any_angle { random.within(std::f32::consts::PI) } else { 0.0 };
         pose.anchor = object.centre().map(|at| at - 0.5);

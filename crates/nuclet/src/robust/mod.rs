@@ -31,6 +31,7 @@ use crate::options::Nuisance;
 use crate::run::Run;
 use crate::{Error, Labels, Options, Picture, PictureSource, Result};
 use training::Job;
+pub use training::{sample, schedule};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RobustModel {
@@ -113,7 +114,10 @@ impl RobustModel {
         if symmetry.views() == 1 {
             return scores;
         }
-        scores.chunks_exact_mut(symmetry.views() * self.network.output().size()).flat_map(|rows| symmetry.combine(rows)).collect()
+        scores
+            .chunks_exact_mut(symmetry.views() * self.network.output().size())
+            .flat_map(|rows| symmetry.combine(rows))
+            .collect()
     }
 }
 

@@ -46,7 +46,7 @@ fn with_nucleus(
 /// The default network over a frame, before training.
 pub fn local_network(frame: Shape, outputs: usize, design: Design, random: &mut Random) -> Result<Network> {
     let (units, body): (usize, &[(usize, usize)]) = match tune("arch", 7.0) as usize {
-8 => (24, &[(32, 2), (48, 1), (64, 2), (48, 1)]),
+        8 => (24, &[(32, 2), (48, 1), (64, 2), (48, 1)]),
         0 => (16, &[(32, 1), (48, 2), (64, 2)]),
         1 => (24, &[(48, 2), (48, 1), (64, 2)]),
         2 => (16, &[(24, 1), (40, 2), (40, 1), (64, 2)]),

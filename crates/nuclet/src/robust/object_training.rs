@@ -151,8 +151,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     fitted.notes.extend(collisions::name_pairs(
         job,
         &fitted.model.network,
-        &ObjectViews { deform: false, ..views },
-        &validation,
+        [&ObjectViews { deform: false, ..views }, &views], &validation,
     )?);
     Ok(Fitted { ignored: ignored.into_iter().collect(), ..fitted })
 }

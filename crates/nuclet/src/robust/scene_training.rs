@@ -59,10 +59,16 @@ impl Examples for SceneViews<'_> {
     fn draw(&self, example: usize, random: &mut Random, input: &mut [f32], target: &mut [f32]) {
         let others = &|random: &mut Random| self.subject(self.among[random.below(self.among.len())]);
         let foreign = self.foreign && foreign_turn(random);
-// A finder's false alarms are bare background.
-let bare = self.foreign && self.ranges.slack && random.chance(tune("bare", 0.06));
-let foreign = foreign || bare;
-        let subject = if bare { self.studio.bare(self.input().channels, random) } else if foreign { self.studio.foreign(self.input().channels, random) } else { self.subject(example) };
+        // A finder's false alarms are bare background.
+        let bare = self.foreign && self.ranges.slack && random.chance(tune("bare", 0.06));
+        let foreign = foreign || bare;
+        let subject = if bare {
+            self.studio.bare(self.input().channels, random)
+        } else if foreign {
+            self.studio.foreign(self.input().channels, random)
+        } else {
+            self.subject(example)
+        };
         let ranges = if foreign { Ranges { polarity: 1.0, ..self.ranges } } else { self.ranges };
         if !ranges.any_angle {
             self.studio.view(&subject, others, &ranges, 0.0, random, input);
@@ -74,7 +80,14 @@ let foreign = foreign || bare;
         // The turns next to the right one are neither right nor wrong.
         let error = if misturned { angle(2 + random.below(TURNS - 3)) } else { 0.0 } + random.within(angle(1) / 2.0);
         let mut frame = vec![0.0; input.len()];
-        self.studio.view(&subject, others, &Ranges { rotation: 0.5 * ranges.rotation, ..ranges }, angle(turn) + error, random, &mut frame);
+        self.studio.view(
+            &subject,
+            others,
+            &Ranges { rotation: 0.5 * ranges.rotation, ..ranges },
+            angle(turn) + error,
+            random,
+            &mut frame,
+        );
         normalise(&mut frame, &ranges);
         Symmetry { turns: true, mirror: false }.view(turn, &frame, self.input(), input);
         aim(target, (!foreign && !misturned).then(|| self.classes[example]));
@@ -141,7 +154,9 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         .then(|| {
             Finder::train(
                 views,
-                &training, fixed_radius, survey.radius / (survey.shape().pixels() as f32).sqrt(),
+                &training,
+                fixed_radius,
+                survey.radius / (survey.shape().pixels() as f32).sqrt(),
                 options.epochs.map_or(visits, |epochs| epochs.saturating_mul(training.len())),
                 run,
             )
@@ -164,7 +179,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     }
     if symmetry.views() > 1 || finds {
         let clean = SceneViews { ranges: Ranges { background: false, ..views.ranges }, foreign: false, ..views };
-        fitted.notes.extend(collisions::name_pairs(job, &fitted.model.network, &clean, &examples)?);
+        fitted.notes.extend(collisions::name_pairs(job, &fitted.model.network, [&clean; 2], &examples)?);
     }
     Ok(Fitted { ignored: treatment.ignored(ignore), ..fitted })
 }

@@ -47,8 +47,9 @@ impl Symmetry {
         let (sine, cosine) = (0..turn / (TURNS / 4)).fold((sine, cosine), |(sine, cosine), _| (cosine, -sine));
         let (size, flip) = ([shape.width, shape.height], if mirrored { -1.0 } else { 1.0 });
         let [middle_x, middle_y] = size.map(|side| (side as f32 - 1.0) / 2.0);
-        [(middle_x, flip * cosine, -flip * sine), (middle_y, sine, cosine)]
-            .map(|(middle, by_x, by_y)| Plane::from_fn(size, |x, y| middle + by_x * (x - middle_x) + by_y * (y - middle_y)))
+        [(middle_x, flip * cosine, -flip * sine), (middle_y, sine, cosine)].map(|(middle, by_x, by_y)| {
+            Plane::from_fn(size, |x, y| middle + by_x * (x - middle_x) + by_y * (y - middle_y))
+        })
     }
 
     /// Fills `out` with one view of a frame. Turn t makes upright what is turned clockwise by `angle(t)`.

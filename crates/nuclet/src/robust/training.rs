@@ -17,7 +17,7 @@ use crate::{Labels, Options, PictureSource, Result};
 /// The share of each target that is spread over all the outputs.
 const SMOOTHING: f32 = 0.04;
 /// With fewer examples than this the validation examples are too precious to leave out, so training ends on them too.
-const FEW: usize = 10_000;
+pub(super) const FEW: usize = 10_000;
 /// The share of training that comes after validation, in that case.
 const ENCORE: f32 = 0.25;
 
@@ -43,7 +43,7 @@ pub(super) fn aim(target: &mut [f32], class: Option<u32>) {
 }
 
 /// Small sets get smaller batches, and so more steps.
-pub(super) fn schedule(visits: usize) -> Schedule {
+pub fn schedule(visits: usize) -> Schedule {
     Schedule {
         batch: if visits < tune("smallbatch", 150_000.0) as usize { 64 } else { 128 },
         warm_up: 0.06,
@@ -54,7 +54,7 @@ pub(super) fn schedule(visits: usize) -> Schedule {
 }
 
 /// The inputs of `count` random views, in batches the size of training's chunks.
-pub(super) fn sample<'a>(
+pub fn sample<'a>(
     views: &'a dyn Examples,
     examples: &'a [usize],
     network: &'a Network,

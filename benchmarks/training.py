@@ -1,0 +1,111 @@
+"""The rows of speed.py that train picture networks, beside the same networks in PyTorch.
+
+nuclet's time is the whole command: reading, validating and writing too. PyTorch's is its training loop alone, after a
+warm-up, in the fastest of its forms: eager or compiled, channels first or last, with the fused optimiser.
+"""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from measuring import NUCLET, Row, Setting, process, run
+from prediction import DEFAULT, LENET, Case
+from torch import Tensor, nn
+
+BATCH = 128
+HELD_OUT = 5000
+
+
+class Product(nn.Module):
+    def forward(self, factors: Tensor) -> Tensor:
+        first, second = factors.chunk(2, dim=1)
+        product = first * second
+        return product * torch.rsqrt(product.abs() + 0.1)
+
+
+class Nucleus(nn.Module):
+    """Two tiers of 64 neurons; the second hears the first."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.inputs, self.inner, self.outputs = nn.LazyLinear(128), nn.Linear(64, 64), nn.Linear(128, classes)
+
+    def forward(self, features: Tensor) -> Tensor:
+        first, second = self.inputs(features).chunk(2, dim=1)
+        first = first.relu()
+        scores: Tensor = self.outputs(torch.cat([first, (second + self.inner(first)).relu()], dim=1))
+        return scores
+
+
+def default_network(classes: int) -> nn.Module:
+    stages: list[nn.Module] = [nn.LazyConv2d(48, 4, 2, 1, bias=False), nn.BatchNorm2d(48), Product()]
+    for filters, stride in [(40, 2), (40, 1), (64, 2), (48, 1)]:
+        stages += [nn.LazyConv2d(filters, 3, stride, 1, bias=False), nn.BatchNorm2d(filters), nn.ReLU(inplace=True)]
+    return nn.Sequential(*stages, nn.Flatten(), Nucleus(classes + 1))
+
+
+def lenet(classes: int) -> nn.Module:
+    # Pooling before the ReLU gives the same function in less time.
+    first = [nn.LazyConv2d(6, 5, padding=2), nn.MaxPool2d(2), nn.ReLU()]
+    second = [nn.Conv2d(6, 16, 5), nn.MaxPool2d(2), nn.ReLU(), nn.Flatten()]
+    dense = [nn.LazyLinear(120), nn.ReLU(), nn.Linear(120, 84), nn.ReLU(), nn.Linear(84, classes)]
+    return nn.Sequential(*first, *second, *dense)
+
+
+class Trainer:
+    def __init__(self, network: nn.Module, x: Tensor, y: Tensor, layout: torch.memory_format, compiled: bool) -> None:
+        network(x[:2])
+        self.network, self.x, self.y = network.to(memory_format=layout), x.to(memory_format=layout), y  # type: ignore[call-overload]
+        self.forward = torch.compile(self.network, dynamic=False) if compiled else self.network
+        self.name = f"{'compiled' if compiled else 'eager'}, channels {'last' if layout == torch.channels_last else 'first'}"
+
+    def fit(self, steps: int, rate: float) -> float:
+        """Returns the seconds taken."""
+        optimiser = torch.optim.Adam(self.network.parameters(), rate, fused=True)
+        started = time.perf_counter()
+        for step, batch in enumerate(torch.randperm(len(self.x))[: steps * BATCH].split(BATCH)):
+            done = (step + 0.5) / steps
+            optimiser.param_groups[0]["lr"] = rate * min(done / 0.05, (1 - done) / 0.95)
+            optimiser.zero_grad()
+            nn.functional.cross_entropy(self.forward(self.x[batch]), self.y[batch]).backward()  # type: ignore[no-untyped-call]
+            optimiser.step()
+        return time.perf_counter() - started
+
+
+def compare(setting: Setting, case: Case, make: Callable[[int], nn.Module], count: int, options: str) -> Row:
+    torch.set_num_threads(setting.threads)
+    torch.manual_seed(0)
+    pictures, labels = case.examples(setting, count + HELD_OUT)
+    x = torch.tensor(pictures).reshape(len(labels), *case.size, -1).permute(0, 3, 1, 2) / 255
+    y = torch.tensor(labels)
+    forms = [(torch.contiguous_format, False), (torch.channels_last, False), (torch.channels_last, True)]
+    trainers = [Trainer(make(case.classes), x[:count], y[:count], *form) for form in forms]
+    # A rate of zero leaves the weights as they were drawn.
+    fastest = min(trainers, key=lambda trainer: min(trainer.fit(steps, 0) / steps for steps in (3, 12)))
+    seconds = fastest.fit(count // BATCH, 0.006)
+    with torch.no_grad():
+        theirs = (fastest.network.eval()(x[count:]).argmax(1) == y[count:]).float().mean().item()
+
+    def write_held_out(path: Path) -> None:
+        np.savez(path, x=pictures[count:], y=labels[count:])
+
+    model, held_out = setting.work / "timed.nuclet", setting.file(f"after {count} {case}.npz", write_held_out)
+    arguments = [case.labelled(setting, count), "--epochs", 1, "--validation", 0, "--threads", setting.threads]
+    cost = process(NUCLET, "train", *arguments, *options.split(), "-o", model)
+    ours = json.loads(run(NUCLET, "evaluate", model, held_out, "--json")[0])["accuracy"]
+    name = f"{case}, {count:,} pictures, one epoch ({ours:.1%})"
+    return Row("train", name, "command", cost, f"PyTorch, {fastest.name} ({theirs:.1%})", seconds, aim=3)
+
+
+def rows(setting: Setting) -> Iterator[Row]:
+    colour = Case("default", size=(32, 32), colour=True)
+    for case, make, count, options in [
+        (LENET, lenet, 54_784, "--model lenet"),
+        (DEFAULT, default_network, 25_600, "--ignore none"),
+        (colour, default_network, 12_800, "--ignore none"),
+    ]:
+        if setting.wants("train", str(case)):
+            yield compare(setting, case, make, count, options)
