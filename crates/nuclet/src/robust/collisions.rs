@@ -191,16 +191,20 @@ pub(super) fn settle(
 pub(super) fn name_pairs(
     job: Job,
     network: &Network,
-    [exact, deformed]: [&dyn Examples; 2], validation: &[usize]) -> Result<Vec<String>> {
+    [exact, deformed]: [&dyn Examples; 2],
+    validation: &[usize],
+) -> Result<Vec<String>> {
     let everything: Vec<usize> = (0..job.labels.len()).collect();
     let enough = job.labels.select(validation).counts().iter().all(|&count| count >= 20);
     // Training pictures are known by heart unless they are deformed, which adds confusions of its own.
-    let (views, examples, noticeable) = if enough && everything.len() >= FEW { (exact, validation, 0.028) } else { (deformed, &everything[..], SUSPECT) };
+    let (views, examples, noticeable) = if enough && everything.len() >= FEW {
+        (exact, validation, 0.028)
+    } else {
+        (deformed, &everything[..], SUSPECT)
+    };
     let (studio, mut notes) = (Studio::new([24; 2], job.run), Vec::new());
-    for (pair, rate) in confusions(job, network, views, examples)
-        .into_iter()
-        .take_while(|pair| pair.1 >= noticeable)
-        .take(4 * PAIRS)
+    for (pair, rate) in
+        confusions(job, network, views, examples).into_iter().take_while(|pair| pair.1 >= noticeable).take(4 * PAIRS)
     {
         let members: Vec<usize> = members(job, &everything, pair).concat();
         let (pictures, labels) = (Selection { pictures: job.pictures, indices: &members }, job.labels.select(&members));

@@ -151,7 +151,8 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     fitted.notes.extend(collisions::name_pairs(
         job,
         &fitted.model.network,
-        [&ObjectViews { deform: false, ..views }, &views], &validation,
+        [&ObjectViews { deform: false, ..views }, &views],
+        &validation,
     )?);
     Ok(Fitted { ignored: ignored.into_iter().collect(), ..fitted })
 }

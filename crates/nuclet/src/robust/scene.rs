@@ -52,8 +52,10 @@ impl SceneSight {
         let subject = Subject::new(&self.framing.picture(&frame));
         let ((centre, radii), sides) = (subject.extent(), subject.ink[0].size().map(|side| side as f32));
         // On a photograph, ink that reaches the rim is more likely a neighbour or a frame than the object.
-        let is_clear = (0..2).all(|axis| centre[axis] - radii[axis] > 0.0 && centre[axis] + radii[axis] < sides[axis] - 1.0);
-        let is_drawing = 3 * subject.ink[0].values.iter().filter(|ink| ink.abs() < 0.005).count() > subject.ink[0].values.len();
+        let is_clear =
+            (0..2).all(|axis| centre[axis] - radii[axis] > 0.0 && centre[axis] + radii[axis] < sides[axis] - 1.0);
+        let is_drawing =
+            3 * subject.ink[0].values.iter().filter(|ink| ink.abs() < 0.005).count() > subject.ink[0].values.len();
         let (second, share) = if subject.plain && (is_clear || is_drawing) {
             let scale = [0, 1].map(|axis| whole.size[axis] / sides[axis]);
             let natural = self.framing.natural_shape();

@@ -87,7 +87,7 @@ fn further_training_learns_a_new_form_of_a_class_and_keeps_the_rest() {
     let data = Dataset::new(Inputs::Pictures(&misread.pictures), &target);
     let further = MODEL.train_further(data, &Options::default(), &Silent).unwrap();
     let [before, after] = [&*MODEL, &further].map(|model| variant(50, 1).accuracy(model));
-assert!(before < 0.5 && after >= 0.95, "{before}, {after}");
+    assert!(before < 0.5 && after >= 0.95, "{before}, {after}");
     assert!(signs(40, 2, |plane, _| grey(plane)).accuracy(&further) >= 0.98);
 
     let unknown = Target::Classes(Labels::new(&["new"; 5]));
