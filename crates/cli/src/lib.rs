@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 
 use clap::Parser;
-use commands::{demo, evaluate, explain, predict, reproduce, stress, train};
+use commands::{demo, evaluate, explain, export, predict, reproduce, stress, train};
 use console::Console;
 use nuclet::Error;
 
@@ -34,6 +34,7 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     Stress(stress::Stress),
     Explain(explain::Explain),
+    Export(export::Export),
     Reproduce(reproduce::Reproduce),
 }
 
@@ -55,6 +56,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Evaluate(command) => command.run(&console),
         Command::Stress(command) => command.run(&console),
         Command::Explain(command) => command.run(&console),
+        Command::Export(command) => command.run(&console),
         Command::Reproduce(command) => command.run(&console),
     };
     let (code, error) = match outcome {

@@ -8,6 +8,7 @@ pub mod metrics;
 pub mod model;
 pub mod network;
 pub mod nuisance;
+mod onnx;
 pub mod options;
 pub mod prepare;
 pub mod random;

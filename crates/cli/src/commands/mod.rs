@@ -3,6 +3,7 @@
 pub mod demo;
 pub mod evaluate;
 pub mod explain;
+pub mod export;
 pub mod predict;
 pub mod reproduce;
 pub mod stress;

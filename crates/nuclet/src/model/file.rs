@@ -72,7 +72,7 @@ fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
         refuse(&format!("the model file has format {version}, newer than this release's {VERSION}: upgrade nuclet"))
     } else if (body.len() as u64) < length {
         refuse(&format!("the model file is cut short: {} of {length} bytes are there", body.len()))
-    } else if version == 0 || checksum != crc32fast::hash(body).into() {
+    } else if version == 0 || checksum != u64::from(crc32fast::hash(body)) {
         refuse("the model file is damaged: its checksum is wrong")
     } else {
         Ok(body)

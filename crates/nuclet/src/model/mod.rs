@@ -29,7 +29,7 @@ pub struct Model {
     labels: Vec<String>,
     threshold: f32,
     summary: Summary,
-    body: Body,
+    pub(crate) body: Body,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

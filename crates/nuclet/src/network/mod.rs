@@ -25,6 +25,7 @@ pub use nucleus::Nucleus;
 pub use pass::Pass;
 pub use polar::Polar;
 pub use pool::Pool;
+pub(crate) use product::SOFTENING;
 use serde::{Deserialize, Serialize};
 use stage::{Operation, Weights};
 pub use stage::{Shape, Stage};

@@ -34,6 +34,9 @@ pub(super) struct Plan {
 }
 
 impl Polar {
+    /// The filters that multiply each other.
+    pub(crate) const GROUP: usize = LANES;
+
     /// Each `[p, q]` stands for z[p,k] z[q,k+1] conj(z[p+q,k+2]), with the filter k counted round its group of 8.
     /// Where p is 0 its factor is left out, which gives the second-order products.
     pub fn products(self) -> Vec<[usize; 2]> {

@@ -13,7 +13,7 @@ mod object_training;
 pub(crate) mod scene;
 mod scene_training;
 mod second_look;
-mod symmetry;
+pub(crate) mod symmetry;
 mod training;
 
 pub(crate) use further::train_further;

@@ -17,6 +17,8 @@ pub(crate) const TURNS: usize = 12;
 pub(super) const MISTURNED: f32 = 0.3;
 /// A candidate is fully known once the probabilities of its turns sum to the inverse of this.
 pub(crate) const KNOWN_GAIN: f32 = 2.0;
+/// Keeps the logarithm of "none" finite.
+pub(crate) const LEAST_NONE: f32 = 1e-4;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Symmetry {
@@ -85,7 +87,7 @@ impl Symmetry {
         }
         if self.turns {
             let total: f32 = combined[..width - 1].iter().sum();
-            combined[width - 1] = math::max(1.0 / KNOWN_GAIN - total, 0.0) + 1e-4;
+            combined[width - 1] = math::max(1.0 / KNOWN_GAIN - total, 0.0) + LEAST_NONE;
             combined.iter_mut().for_each(|probability| *probability = probability.ln());
         }
         combined

@@ -10,7 +10,7 @@ mod schema;
 pub(crate) use feature::{Condition, Feature, Test};
 use profile::Profile;
 use schema::Field;
-pub(crate) use schema::{Block, Schema, Values};
+pub(crate) use schema::{Block, Reading, Schema, Values};
 
 use crate::data::table::listed;
 use crate::run::Run;

@@ -21,6 +21,7 @@ mod unit;
 
 use nuclet_kernels::{Finish, Matrix, Rows, math, matmul, vectorised};
 use serde::{Deserialize, Serialize};
+pub(crate) use unit::NEAREST;
 use unit::Response;
 pub use unit::Unit;
 

@@ -7,7 +7,7 @@ use nuclet_kernels::math;
 use serde::{Deserialize, Serialize};
 
 /// Gaussians that are summed. With α at least 1/2, any other is below e⁻⁴.
-const NEAREST: usize = 4;
+pub(crate) const NEAREST: usize = 4;
 
 /// What turns a gated sum into a product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
