@@ -1,0 +1,37 @@
+//! `nuclet._native`: one model class and the command, for the estimators in `python/nuclet`.
+
+mod error;
+mod inputs;
+mod labelled;
+mod model;
+mod options;
+mod work;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    use crate::error::raise;
+    use crate::inputs::Buffer;
+    #[pymodule_export]
+    use crate::model::Model;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `nuclet` command and returns its exit code.
+    #[pyfunction]
+    fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| nuclet_cli::run(arguments))
+    }
+
+    /// Each value as the text that the command would read it as.
+    #[pyfunction]
+    fn spell(values: Buffer) -> PyResult<Vec<String>> {
+        values.array().and_then(|array| array.labels()).map_err(raise)
+    }
+}

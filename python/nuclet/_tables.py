@@ -1,0 +1,262 @@
+"""The estimators for tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import RegressorMixin, is_regressor
+from sklearn.utils import column_or_1d
+
+from nuclet import _labels
+from nuclet._base import Classifier, Estimator
+from nuclet._inputs import Given, is_path, table
+from nuclet._native import Model
+from nuclet.errors import DataError
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+    from typing_extensions import Self
+
+
+class TableEstimator(Estimator):
+    """Reads arrays, pandas and polars frames, and table files. Cells may be numbers, text or missing."""
+
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+        """Train on a table.
+
+        Parameters
+        ----------
+        X : An array, a pandas or polars frame, or the path of a table file.
+        y : The target of each row; for a file, the name of its column.
+        groups : Each row's group (a family, a site), which validation holds out whole; for a file, a column's name.
+        """
+        given, _ = table(X, by_name=True)
+        data, classes = self._examples(X, y, groups, given)
+        self._adopt(self._train([data], self._options()), classes)
+        if names := getattr(given, "names", None):
+            self.feature_names_in_ = np.array(names, object)
+        return self
+
+    def _target(self, y: Any) -> tuple[NDArray[Any] | None, Any]:
+        return None, column_or_1d(y, dtype=np.float64, warn=True)
+
+    def _given(self, X: Any) -> Given:
+        given, width = table(X, by_name=hasattr(self, "feature_names_in_"))
+        if width not in (None, wanted := self.n_features_in_):
+            raise DataError(
+                f"X has {width} features, but {type(self).__name__} is expecting {wanted} features as input"
+            )
+        return given
+
+    def _labelled(self, X: Any, y: Any) -> Given:
+        return self._examples(X, y, None, self._given(X))[0]
+
+    def _examples(self, X: Any, y: Any, groups: Any, given: Given) -> tuple[Given, NDArray[Any] | None]:
+        """Also returns the classes, if `y` holds them."""
+        if is_path(X):
+            if not all(name is None or isinstance(name, str) for name in (y, groups)):
+                raise DataError("with a table file, y and groups are the names of columns")
+            return Given(table=X, column=y, groups=groups, regression=is_regressor(self)), None
+        if y is None:
+            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        (classes, target), name = self._target(y), getattr(y, "name", None)
+        return Given(
+            inputs=given,
+            target=target,
+            target_name=name if isinstance(name, str) and name else None,
+            groups=None if groups is None else _labels.encode(groups, "groups")[1],
+        ), classes
+
+    def _adopt(self, model: Model, classes: NDArray[Any] | None = None) -> None:
+        super()._adopt(model, classes)
+        columns = model.columns or []
+        self.n_features_in_ = len(columns)
+        vars(self).pop("feature_names_in_", None)
+        # An array's columns have made-up names.
+        if columns != [f"x{place}" for place in range(len(columns))]:
+            self.feature_names_in_ = np.array(columns, object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class NucleusClassifier(Classifier, TableEstimator):
+    """The nucleus network of Liu, Gong and He: neurons without layers, wired by a search before they are trained.
+
+    Parameters
+    ----------
+    model : "nucleus", or "dbn" for the deep belief network that the paper compares it with.
+    neurons : Neurons before unused ones are dropped.
+    lambda_ : The weight of the density penalty in the wiring's objective.
+    search : How the wiring is searched, as `--search`.
+    search_steps : The length of that search; more steps leave fewer connections.
+    nuclei : Nuclei to stack.
+    rule : How the weights are learned: "backprop", or the paper's "energy".
+    epochs, validation, threshold, random_state, n_jobs, verbose : As for `ImageClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = NucleusClassifier(neurons=20).fit(X, y)
+    >>> model.score(X, y) > 0.9, model.wiring_[0]["inputs"]
+    (True, 4)
+    """
+
+    def __init__(
+        self,
+        *,
+        model: Literal["nucleus", "dbn"] = "nucleus",
+        neurons: int | None = None,
+        lambda_: float | None = None,
+        search: str | None = None,
+        search_steps: int | None = None,
+        nuclei: int | None = None,
+        rule: Literal["backprop", "energy"] | None = None,
+        epochs: int | None = None,
+        validation: float | None = None,
+        threshold: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.model = model
+        self.neurons = neurons
+        self.lambda_ = lambda_
+        self.search = search
+        self.search_steps = search_steps
+        self.nuclei = nuclei
+        self.rule = rule
+        self.epochs = epochs
+        self.validation = validation
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+
+class HigherOrderClassifier(Classifier, TableEstimator):
+    """Güler's explicit higher-order network: for each class, a weight on every product of a few columns.
+
+    Parameters
+    ----------
+    order : The most columns in one product.
+    learning : "gradient" or "perceptron".
+    epochs, validation, threshold, random_state, n_jobs, verbose : As for `ImageClassifier`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).choice([-1, 1], (200, 4))
+    >>> y = X[:, 0] * X[:, 1] * X[:, 3]
+    >>> HigherOrderClassifier(order=3).fit(X, y).score(X, y)
+    1.0
+    """
+
+    def __init__(
+        self,
+        *,
+        order: int | None = None,
+        learning: Literal["gradient", "perceptron"] | None = None,
+        epochs: int | None = None,
+        validation: float | None = None,
+        threshold: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.order = order
+        self.learning = learning
+        self.epochs = epochs
+        self.validation = validation
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _options(self) -> dict[str, Any]:
+        return {**super()._options(), "model": "higher-order"}
+
+
+class TermEstimator(TableEstimator):
+    def __init__(
+        self,
+        *,
+        model: Literal["terms", "auto", "implicit"] = "terms",
+        budget: float | None = None,
+        significance: float | None = None,
+        covariates: str | Sequence[str] | None = None,
+        units: int | None = None,
+        epochs: int | None = None,
+        validation: float | None = None,
+        threshold: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.model = model
+        self.budget = budget
+        self.significance = significance
+        self.covariates = covariates
+        self.units = units
+        self.epochs = epochs
+        self.validation = validation
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def terms_(self) -> list[dict[str, Any]]:
+        """The significant terms, strongest first, each with its `columns`, `conditions`, `weight` and `p_value`."""
+        return list(self._explained()["terms"])
+
+
+class TermClassifier(Classifier, TermEstimator):
+    """Finds and names products of columns that predict a class, even where no column does so alone.
+
+    Parameters
+    ----------
+    model : "terms" is the sum of the terms alone; "auto" blends them with a linear model and boosted trees, and
+        predicts best on ordinary tables; "implicit" is Güler's model, which finds terms by gradient descent.
+    budget : Work for the search beyond all pairs, where 1 is about a second of one core.
+    significance : The allowed chance of reporting any false term.
+    covariates : Columns that every term is adjusted for. An array's columns are "x0", "x1" and so on.
+    units, epochs : The size of the implicit model, and its passes over the rows.
+    validation, threshold, random_state, n_jobs, verbose : As for `ImageClassifier`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).integers(0, 2, (500, 20))
+    >>> model = TermClassifier().fit(X, X[:, 2] ^ X[:, 7] ^ X[:, 11])
+    >>> [term["columns"] for term in model.terms_]
+    [['x2', 'x7', 'x11']]
+    """
+
+
+class TermRegressor(RegressorMixin, TermEstimator):
+    """Finds and names products of columns that predict a quantity. The parameters are those of `TermClassifier`.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.choice([-1, 1], (500, 20))
+    >>> model = TermRegressor().fit(X, 3 * X[:, 4] * X[:, 9] + rng.normal(0, 0.5, 500))
+    >>> [(term["columns"], round(abs(term["weight"]))) for term in model.terms_]
+    [(['x4', 'x9'], 3)]
+    """
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """A value for each row."""
+        return self._fitted().predict(self._given(X), self._threads())
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """R² on labelled rows, given as for `fit`."""
+        return self._figure("r2", X, y) if sample_weight is None else float(super().score(X, y, sample_weight))
