@@ -10,7 +10,7 @@ use crate::{Axis, Chart, Mark, figures, heat_map, page, percent, section, table}
 /// The most classes whose confusion matrix is written out in numbers.
 const MATRIX_CLASSES: usize = 24;
 /// The most pixels along a side of a larger matrix; beyond that, neighbouring classes share one.
-const MAP_SIDE: usize = 600;
+const MAP_SIDE: usize = 200;
 const MISREAD_PICTURES: usize = 24;
 const RIGHT_PICTURES: usize = 8;
 const LISTED: usize = 100;

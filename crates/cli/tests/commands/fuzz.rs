@@ -56,6 +56,8 @@ fn array_files() {
     ];
     for (name, bytes) in files {
         fuzz(name, &bytes, &everywhere(&bytes), 1500, |bytes| {
+            // Replacing a file in place makes some file systems wait for the disk.
+            let _ = std::fs::remove_file(scratch.path(name));
             scratch.write(name, bytes);
             let Ok(ArrayFile { x, y, .. }) = ArrayFile::read(&scratch.path(name)) else { return false };
             let _ = (x.labels(), x.clone().into_table(), y.map(|y| y.labels()));
