@@ -57,12 +57,6 @@ pub fn classes(labels: &[String], counts: &[usize]) -> String {
 /// What training chose, and how the model did on validation.
 pub fn summary(summary: &Summary) -> String {
     let mut lines: Vec<String> = summary.notes.iter().map(|note| printable(note)).collect();
-    if !summary.ignored.is_empty() {
-        lines.push(format!(
-            "ignores: {}",
-            summary.ignored.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-        ));
-    }
     lines.push(match summary.validation {
         None => "validation: none, since no example was held out".into(),
         Some(held) if summary.class_counts.is_empty() => {

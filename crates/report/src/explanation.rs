@@ -41,13 +41,9 @@ pub fn explanation_page(model: &Model, pictures: Option<&dyn PictureSource>, sub
 
 /// What training chose and found.
 pub fn training_section(model: &Model) -> Markup {
-    let summary = model.summary();
-    let ignored: Vec<String> = summary.ignored.iter().map(ToString::to_string).collect();
-    let list = html! { ul {
-        @if !ignored.is_empty() { li { "The model ignores " (ignored.join(", ")) "." } }
-        @for note in &summary.notes { li { (note) } }
-    } };
-    html! { @if !ignored.is_empty() || !summary.notes.is_empty() { (section("What training chose", "", list)) } }
+    let notes = &model.summary().notes;
+    let list = html! { ul { @for note in notes { li { (note) } } } };
+    html! { @if !notes.is_empty() { (section("What training chose", "", list)) } }
 }
 
 /// Some pictures, each with the model's verdict and a look inside it.
