@@ -73,6 +73,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let outputs = classes.iter().max().map_or(0, |&last| last as usize + 2);
     let ranges = Ranges {
         background: true,
+        busy: nuclet::robust::BUSY,
+        bend: 1.0,
         lighting: true,
         polarity: 1.0,
         position: 1.0,

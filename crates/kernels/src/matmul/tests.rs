@@ -50,7 +50,7 @@ proptest! {
             1 => Finish::Add,
             _ => Finish::Bias { bias: &bias, rectify: mode == 3 },
         };
-        let out_rows = Axis::even(rows.len(), if mode == 1 { 5 } else { width + 2 });
+        let out_rows = Axis::even(rows.len(), if mode == 1 { 5 } else { width + depth % 2 });
         let before = values(out_rows.reach() + width, 4);
         let mut expected = before.clone();
         reference(left, right, &mut expected, out_rows, finish);

@@ -41,6 +41,8 @@ struct Block<'a> {
     out: *mut f32,
     out_rows: &'a [usize],
     add: bool,
+    /// Whether each output row adjoins the next, which then overwrites what a whole vector spills into it.
+    may_spill: bool,
     bias: Option<&'a [f32]>,
     floor: f32,
 }
@@ -87,6 +89,7 @@ pub(super) fn multiply<S: Simd>(
                     }
                     (panel, right_step) = (&scratch.ragged, vectors * lanes);
                 }
+                let add = block > 0 || matches!(finish, Finish::Add);
                 let block = Block {
                     left: left.values.as_ptr(),
                     rows: &scratch.rows,
@@ -96,7 +99,12 @@ pub(super) fn multiply<S: Simd>(
                     width,
                     out: out[column..].as_mut_ptr(),
                     out_rows: &scratch.out_rows,
-                    add: block > 0 || matches!(finish, Finish::Add),
+                    add,
+                    may_spill: !add
+                        && out_rows.pattern.len() == 1
+                        && out_rows.step == width
+                        && width == right.width
+                        && vectors * lanes <= 2 * width,
                     bias: match finish {
                         Finish::Bias { bias, .. } if block == 0 => Some(&bias[column..column + width]),
                         _ => None,
@@ -211,16 +219,16 @@ unsafe fn sum_tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
 #[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
 unsafe fn store_tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
-    &Block { out, width, add, floor, .. }: &Block,
+    &Block { out, width, add, may_spill, floor, .. }: &Block,
     out_rows: &[usize],
     sums: [[S::f32s; VECTORS]; ROWS],
 ) {
     let (lanes, floor) = (S::f32s::LEN, S::f32s::splat(simd, floor));
-    if width == VECTORS * lanes {
+    if width == VECTORS * lanes || (may_spill && out_rows.len() > ROWS) {
         for row in 0..ROWS {
             let Some(&out_row) = out_rows.get(row) else { return };
             for vector in 0..VECTORS {
-                // SAFETY: `Block` promises `width` values in each output row.
+                // SAFETY: `Block` promises `width` values in each output row, and a spill ends within the next.
                 unsafe {
                     let out = out.add(out_row + vector * lanes).cast::<S::f32s>();
                     let sum = if add { sums[row][vector] + out.read_unaligned() } else { sums[row][vector] };

@@ -32,6 +32,9 @@ pub(super) struct Plan {
     windows: Vec<u32>,
     /// Where each weight's input lies in a window.
     taps: Vec<u32>,
+    /// The windows, and where their outputs lie, column by column. Neighbours in a row overlap, and adding to one
+    /// straight after the other would stall on the unfinished store.
+    by_column: [Vec<u32>; 2],
 }
 
 impl Local {
@@ -48,7 +51,12 @@ impl Local {
             (0..rows).flat_map(|y| (0..columns).map(move |x| (y * row_step + x * column_step) as u32)).collect()
         };
         let windows = grid(output.height, self.stride * line, output.width, self.stride * input.channels);
+        let by_column = [
+            grid(output.width, self.stride * input.channels, output.height, self.stride * line),
+            grid(output.width, self.filters, output.height, output.width * self.filters),
+        ];
         Some(Plan {
+            by_column,
             local: self,
             input,
             padded,
@@ -160,8 +168,9 @@ impl Operation for Plan {
             }
             let Some(input_gradient) = step.input_gradient.as_deref_mut() else { continue };
             let spread = spread.zeroed(examples * self.padded.size() + padded_run);
-            let positions = Matrix::new(incoming, examples * self.windows.len(), filters);
-            let windows = Axis::repeat(&self.windows, examples, self.padded.size());
+            let rows = Axis::repeat(&self.by_column[1], examples, self.output.size());
+            let positions = Matrix { values: incoming, rows, columns: Axis::even(filters, 1) };
+            let windows = Axis::repeat(&self.by_column[0], examples, self.padded.size());
             for row in 0..size {
                 let weights = Rows::new(&flipped.with_slack()[row * filters * padded_run..], padded_run);
                 matmul_into(positions, weights, &mut spread[row * line..], windows, Finish::Add);

@@ -19,12 +19,16 @@ const TILT: f32 = 0.26;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ranges {
     pub background: bool,
+    /// The share of the views that get a strong background, if any do.
+    pub busy: f32,
     pub lighting: bool,
     /// At 1, half of the views are inverted.
     pub polarity: f32,
     pub position: f32,
     pub size: f32,
     pub rotation: f32,
+    /// How freely shapes bend: 0 not at all, 1 as digits do within thousands of examples, and 2 as few sketches do.
+    pub bend: f32,
     /// Left to the caller of [`Studio::view`].
     pub any_angle: bool,
     pub mirror: bool,
@@ -75,14 +79,9 @@ impl Studio {
         out: &mut [f32],
     ) {
         // Every nuisance at once would leave nothing to learn from, so a busy background comes with little else.
-        let busy = ranges.background
-            && subject.plain
-            && random.chance(if ranges.slack { tune("sbusy", 0.65) } else { tune("busy", 0.45) });
-        let strength = if busy {
-            tune("busypose", 0.6) * random.uniform(0.0, 1.0)
-        } else {
-            (random.uniform(0.0, tune("pose", 2.5))).min(1.0)
-        };
+        let busy = ranges.background && subject.plain && random.chance(ranges.busy);
+        let most = ranges.bend.max(1.0) * if busy { 0.6 } else { 2.5 };
+        let strength = random.uniform(0.0, most).min(1.0);
         let mut pose = self.pose(subject, ranges, strength, random);
         pose.angle += turned;
         if ranges.slack {
@@ -172,11 +171,10 @@ impl Studio {
             zoom: [if ranges.mirror && random.chance(0.5) { -zoom[0] } else { zoom[0] }, zoom[1]],
             shear: rotation * random.within(0.22),
             angle: rotation * random.within(TILT),
-            bend: if random.chance(tune("bendp", 0.5)) {
-                size.min(rotation).min(position) * self.unit() * tune("bend", 1.0)
-            } else {
-                0.0
-            },
+            bend: size.min(rotation).min(position)
+                * self.unit()
+                * ranges.bend
+                * random.uniform(-1.0 / ranges.bend.max(1.0).powi(3), 1.5).max(0.0),
         }
     }
 

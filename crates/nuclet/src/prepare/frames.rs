@@ -65,6 +65,20 @@ impl Frames {
         Picture::new(self.shape.width, self.shape.height, self.shape.channels, samples).expect("frames are grey or RGB")
     }
 
+    /// Pearson's correlation of two frames; 0 if either is flat.
+    pub fn correlation(&self, a: usize, b: usize) -> f32 {
+        let mut totals = [0.0; 5];
+        // Runs this short cannot overflow 32 bits.
+        vectorised!(for (a, b) in self.bytes(a).chunks(1 << 15).zip(self.bytes(b).chunks(1 << 15)) {
+            let pairs = a.iter().zip(b).map(|(&a, &b)| (i32::from(a), i32::from(b)));
+            let sums = pairs.fold([0; 5], |s, (a, b)| [s[0] + a, s[1] + b, s[2] + a * a, s[3] + b * b, s[4] + a * b]);
+            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += f64::from(sum));
+        });
+        let ([sum_a, sum_b, square_a, square_b, cross], count) = (totals, self.shape.size() as f64);
+        let spread = (count * square_a - sum_a * sum_a) * (count * square_b - sum_b * sum_b);
+        ((count * cross - sum_a * sum_b) / spread.sqrt().max(1.0)) as f32
+    }
+
     /// Fills `out` with one frame, from 0 to 1.
     pub fn load(&self, index: usize, out: &mut [f32]) {
         vectorised!(out.iter_mut().zip(self.bytes(index)).for_each(|(out, &byte)| *out = f32::from(byte) / 255.0));

@@ -20,6 +20,8 @@ use crate::run::Run;
 use crate::train::{Examples, Schedule};
 use crate::{Ignore, Result};
 
+/// The share of strong backgrounds for ten classes.
+pub const BUSY: f32 = 0.45;
 /// A pair is tried if this share of its views is read as the other class, and at most so many pairs are tried.
 const SUSPECT: f32 = 0.13;
 const PAIRS: usize = 5;
@@ -40,7 +42,13 @@ pub(super) struct Treatment {
 impl Treatment {
     pub fn asked(ignore: &Ignore) -> Self {
         let mut treatment = Self {
-            ranges: Ranges { any_angle: ignore.names(Rotation), mirror: ignore.names(Mirror), ..Ranges::default() },
+            ranges: Ranges {
+                busy: BUSY,
+                bend: 1.0,
+                any_angle: ignore.names(Rotation),
+                mirror: ignore.names(Mirror),
+                ..Ranges::default()
+            },
             ignores_colour: false,
         };
         for nuisance in BLAMED_FIRST.into_iter().chain([Background]) {
@@ -66,6 +74,7 @@ impl Treatment {
     /// Behind a finder, only its errors remain.
     pub fn after_finding(&mut self, ignore: &Ignore) {
         self.ranges.slack = true;
+        self.ranges.busy *= 1.45;
         self.ranges.position = 0.2;
         self.ranges.size = if ignore.names(Size) { 0.4 } else { self.ranges.size };
     }
@@ -137,7 +146,7 @@ pub(super) fn settle(
         confusions(job, tried, &calm, &everything).into_iter().take_while(|pair| pair.1 >= SUSPECT).take(PAIRS)
     {
         let probe = Probe::new(job, pair, views.frames, views.studio);
-        let accuracy = |treatment: Treatment| probe.accuracy(treatment.with(Background, 0.0));
+        let accuracy = |treatment: Treatment| probe.accuracy(treatment.with(Background, 0.0), Probe::VISITS);
         let colliding = accuracy(treatment)?;
         if tune("debug", 0.0) > 0.0 {
             eprintln!("pair {pair:?} {colliding}");
@@ -158,14 +167,25 @@ pub(super) fn settle(
             }
         }
         let Some((nuisance, cured)) = blamed else { continue };
-        let mut amount = 0.0;
-        for narrower in
-            [0.5, 0.25].map(|share| share * treatment.amount(nuisance)).into_iter().filter(|_| nuisance >= Position)
+        // A pair that is merely hard yields to longer training; one that collides never does.
+        if probe.accuracy(treatment.with(Background, 0.0), 4 * Probe::VISITS)? > cured - CURE {
+            continue;
+        }
+        // Many classes would lose more by a rigid pose than one pair gains.
+        let least = if nuisance >= Position && job.labels.names().len() > 20 { 0.5 } else { 0.0 };
+        let mut amount = least;
+        for narrower in [0.5, 0.25]
+            .map(|share| share * treatment.amount(nuisance))
+            .into_iter()
+            .filter(|&narrower| nuisance >= Position && narrower > least)
         {
             if accuracy(treatment.with(nuisance, narrower))? >= cured - 0.01 {
                 amount = narrower;
                 break;
             }
+        }
+        if amount >= treatment.amount(nuisance) {
+            continue;
         }
         let names = pair.map(|class| &job.labels.names()[class as usize]);
         let because = format!("ignoring it makes '{}' and '{}' collide", names[0], names[1]);
@@ -179,7 +199,7 @@ pub(super) fn settle(
         let may_be_the_background = matches!(nuisance, Colour | Lighting)
             && treatment.ranges.background
             && !job.options.ignore.names(Background);
-        if may_be_the_background && probe.accuracy(treatment)? < cured - 0.2 {
+        if may_be_the_background && probe.accuracy(treatment, Probe::VISITS)? < cured - 0.2 {
             treatment = treatment.with(Background, 0.0);
             notes.push(format!("Kept background: {because}."));
         }
@@ -215,7 +235,9 @@ pub(super) fn name_pairs(
             ranges: Ranges { position: 0.5, size: 0.3, rotation: 0.3, ..Ranges::default() },
             ignores_colour: true,
         };
-        if 1.0 - Probe::new(Job { labels: &labels, ..job }, pair, &frames, &studio).accuracy(upright)? < rate / 2.0 {
+        if 1.0 - Probe::new(Job { labels: &labels, ..job }, pair, &frames, &studio).accuracy(upright, Probe::VISITS)?
+            < rate / 2.0
+        {
             let names = pair.map(|class| &job.labels.names()[class as usize]);
             notes.push(format!(
                 "'{}' and '{}' collide when {} is ignored: {:.0}% of them are read as each other.",
@@ -313,11 +335,12 @@ impl<'a> Probe<'a> {
         }
     }
 
-    fn accuracy(&self, treatment: Treatment) -> Result<f32> {
+    fn accuracy(&self, mut treatment: Treatment, visits: usize) -> Result<f32> {
+        treatment.ranges.bend = 0.0;
         let views =
             SceneViews { foreign: false, ..treatment.views(self.frames, &self.sides, &self.training, self.studio) };
         let mut network = probe_network(views.input(), &mut self.run.stream("probe", 0))?;
-        let schedule = Schedule { rate: 0.02, ..schedule(Self::VISITS) };
+        let schedule = Schedule { rate: 0.02, ..schedule(visits) };
         let network = learn(&mut network, &views, &self.training, &schedule, "probing classes that collide", self.run)?;
         let right = |side: usize| {
             let readings = read_views(&network, &views, &self.validation[side], Self::VIEWS, side, self.run);

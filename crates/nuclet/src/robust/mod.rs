@@ -16,6 +16,7 @@ mod second_look;
 pub(crate) mod symmetry;
 mod training;
 
+pub use collisions::BUSY;
 pub(crate) use further::train_further;
 pub use networks::{Design, local_network};
 use nuclet_kernels::{math, vectorised};

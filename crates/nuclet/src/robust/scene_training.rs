@@ -14,9 +14,10 @@ use crate::nuisance::{Ranges, Studio, Subject, tune};
 use crate::options::Nuisance;
 use crate::prepare::{Frames, Framing, Grey, Object, Survey, Window};
 use crate::random::{Draw, Random};
+use crate::run::Run;
 use crate::train::Examples;
 use crate::validation::hold_out;
-use crate::{Picture, Result};
+use crate::{Labels, Picture, Result};
 
 /// Above these areas, time buys little accuracy. Clean drawings have the finer strokes.
 const CLEAN_AREAS: RangeInclusive<usize> = 24 * 24..=32 * 32;
@@ -121,6 +122,9 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     };
     let frames = Frames::read(pictures, framing.frame, frame, run)?;
     let mut held_out = hold_out(&frames, labels, job.groups, pictures, options, run);
+    treatment.ranges.bend = bend(&frames, labels, run);
+    // Many classes need more of the network for their shapes.
+    treatment.ranges.busy *= (10.0 / labels.names().len() as f32).min(1.0).powf(tune("busyp", 0.3));
     if finds {
         treatment.after_finding(ignore);
     }
@@ -191,6 +195,22 @@ pub(super) fn training_window(framing: &Framing, finds: bool, fixed_radius: Opti
     }
     let object = Object::find(picture);
     finder::window(object.centre(), fixed_radius.unwrap_or(object.radius()))
+}
+
+/// How freely to bend the examples: the more, the less each resembles the nearest of its own class.
+fn bend(frames: &Frames, labels: &Labels, run: Run) -> f32 {
+    const SAMPLE: usize = 100;
+    const NEIGHBOURS: usize = 300;
+    let (classes, random) = (labels.indices(), &mut run.stream("likeness", 0));
+    let likeness = |example: usize| {
+        let peers = (0..classes.len()).filter(|&other| other != example && classes[other] == classes[example]);
+        peers.take(NEIGHBOURS).map(|other| frames.correlation(example, other).abs()).reduce(f32::max)
+    };
+    let mut nearest: Vec<f32> = (0..SAMPLE).map(|_| random.below(classes.len())).filter_map(likeness).collect();
+    nearest.sort_by(f32::total_cmp);
+    nearest
+        .get(nearest.len() / 2)
+        .map_or(1.0, |median| 1.0 + tune("bend", 1.6) * ((0.75 - median) / 0.3).clamp(0.0, 1.0))
 }
 
 /// How many views to learn from. Clean pictures need the most, since everything else must be learned from nuisances.

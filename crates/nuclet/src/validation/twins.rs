@@ -1,12 +1,12 @@
 //! Finding near-duplicates in n log n time: random projections propose pairs, and their correlation decides.
 
-use nuclet_kernels::{Finish, Matrix, Rows, math, matmul, vectorised};
+use nuclet_kernels::{Finish, Matrix, Rows, matmul, vectorised};
 
 use crate::prepare::Frames;
 use crate::random::Draw;
 use crate::run::Run;
 
-const TWIN_CORRELATION: f64 = 0.99;
+const TWIN_CORRELATION: f32 = 0.99;
 /// Pictures of different classes conflict only if no value differs by more than this, as after saving a JPEG again:
 /// two classes may differ in nothing but brightness.
 const SAME_WITHIN: u8 = 24;
@@ -33,10 +33,10 @@ pub(super) fn find(frames: &Frames, classes: &[u32], named_groups: Option<&[u32]
     let are_twins = |a: usize, b: usize| {
         let (first, second) = (frames.bytes(a), frames.bytes(b));
         if classes[a] == classes[b] {
-            first == second || correlation(first, second) > TWIN_CORRELATION
+            first == second || frames.correlation(a, b) > TWIN_CORRELATION
         } else {
             first.iter().zip(second).all(|(a, b)| a.abs_diff(*b) <= SAME_WITHIN)
-                && correlation(first, second) > TWIN_CORRELATION
+                && frames.correlation(a, b) > TWIN_CORRELATION
         }
     };
     let pairs = run.workers.map(SORTINGS, |sorting| {
@@ -96,22 +96,6 @@ fn signatures(frames: &Frames, run: Run) -> Vec<u128> {
         sides.chunks_exact(BITS).map(bits).collect::<Vec<u128>>()
     });
     chunks.concat()
-}
-
-fn correlation(a: &[u8], b: &[u8]) -> f64 {
-    let [sum_a, sum_b, square_a, square_b, cross] = vectorised!({
-        let mut totals = [0.0; 5];
-        // Runs this short cannot overflow 32 bits.
-        for (a, b) in a.chunks(1 << 15).zip(b.chunks(1 << 15)) {
-            let pairs = a.iter().zip(b).map(|(&a, &b)| (i32::from(a), i32::from(b)));
-            let sums = pairs.fold([0; 5], |s, (a, b)| [s[0] + a, s[1] + b, s[2] + a * a, s[3] + b * b, s[4] + a * b]);
-            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += f64::from(sum));
-        }
-        totals
-    });
-    let count = a.len() as f64;
-    let spread = (count * square_a - sum_a * sum_a) * (count * square_b - sum_b * sum_b);
-    (count * cross - sum_a * sum_b) / f64::from(math::max(spread.sqrt() as f32, 1.0))
 }
 
 /// Disjoint sets: each member's parent.
