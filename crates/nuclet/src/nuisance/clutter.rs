@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use super::{Others, Plane, Pose, Studio, Subject, tune};
+use super::{Others, Plane, Pose, Studio, Subject};
 use crate::random::{Draw, Random};
 
 /// Paints `level` through `marks`, in a colour of its own if there are channels.
@@ -38,6 +38,17 @@ impl Studio {
         stamp(planes, &marks, if inked { random.uniform(0.5, 1.4).min(1.0) } else { 0.0 }, random);
     }
 
+    /// Fades one part of the object, as worn print and failing segments do.
+    pub(super) fn wear(&self, subject: &Subject, pose: Pose, planes: &mut [Plane], random: &mut Random) {
+        let radii = subject.extent().1;
+        let radii = [0, 1].map(|axis| radii[axis] * pose.zoom[axis].abs());
+        let centre = [0, 1].map(|axis| pose.target[axis] + random.within(radii[axis]));
+        let half_sides = radii.map(|radius| radius * random.uniform(0.2, 0.45));
+        let mut marks = Plane::filled(self.size, 0.0);
+        marks.patch(centre, half_sides, pose.angle, 0.5, random.uniform(0.5, 1.5).min(1.0));
+        stamp(planes, &marks, 0.0, random);
+    }
+
     /// On each side of the object, at random: a neighbour, a line, or the edge of a window.
     pub(super) fn surround(
         &self,
@@ -48,12 +59,10 @@ impl Studio {
         random: &mut Random,
     ) {
         let (unit, extent, radii) = (self.unit(), self.size.map(|side| side as f32), subject.extent().1);
-        let (tilt, neighbours) = (
-            pose.angle.clamp(-0.3, 0.3) * random.uniform(0.0, 1.0),
-            subject.plain && random.chance(tune("neigh", 0.4)),
-        );
+        let (tilt, neighbours) =
+            (pose.angle.clamp(-0.3, 0.3) * random.uniform(0.0, 1.0), subject.plain && random.chance(0.4));
         // A display's rim often has more contrast than its digits.
-        let strong = random.log_uniform(0.4, tune("rim", 2.5));
+        let strong = random.log_uniform(0.4, 2.5);
         for (axis, side) in [(0, -1.0), (0, 1.0), (1, -1.0), (1, 1.0)] {
             if random.chance(0.4) {
                 continue;
@@ -73,9 +82,8 @@ impl Studio {
                 continue;
             }
             let thickness = if random.chance(0.55) { extent[axis] } else { random.uniform(0.7, 3.0) * unit };
-            let length = if random.chance(0.75) { 1.0 } else { random.uniform(0.05, 0.3) };
-            let mut centre = extent.map(|side| side * random.uniform(0.15, 0.85));
-            let mut half_sides = extent.map(|side| side * length);
+            // A short bar beside a character would make it another, so rims run the whole way.
+            let (mut centre, mut half_sides) = (pose.target, extent);
             (centre[axis], half_sides[axis]) = (inner + side * thickness / 2.0, thickness / 2.0);
             let mut marks = Plane::filled(self.size, 0.0);
             marks.patch(centre, half_sides, tilt * 0.5 + random.within(0.04), 0.1, 1.0);

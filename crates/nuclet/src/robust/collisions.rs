@@ -5,23 +5,18 @@
 
 use std::collections::BTreeMap;
 
-use nuclet_kernels::math;
-use rand::seq::SliceRandom;
-
 use super::SceneViews;
-use super::networks::probe_network;
-use super::training::{FEW, Job, learn, schedule};
+use super::probe::{Probe, members, read_views};
+use super::training::{FEW, Job};
+use super::treatment::Treatment;
+use crate::Result;
 use crate::data::Selection;
 use crate::network::Network;
-use crate::nuisance::{Ranges, Studio, tune};
-use crate::options::Nuisance::{self, Background, Colour, Lighting, Mirror, Polarity, Position, Rotation, Size};
+use crate::nuisance::{Ranges, Studio};
+use crate::options::Nuisance::{self, Background, Colour, Lighting, Polarity, Position, Rotation, Size};
 use crate::prepare::{Frames, Framing, Survey};
-use crate::run::Run;
-use crate::train::{Examples, Schedule};
-use crate::{Ignore, Result};
+use crate::train::Examples;
 
-/// The share of strong backgrounds for ten classes.
-pub const BUSY: f32 = 0.45;
 /// A pair is tried if this share of its views is read as the other class, and at most so many pairs are tried.
 const SUSPECT: f32 = 0.13;
 const PAIRS: usize = 5;
@@ -32,125 +27,26 @@ const CURE: f32 = 0.12;
 /// Where two nuisances cure alike, the earlier is blamed.
 const BLAMED_FIRST: [Nuisance; 6] = [Colour, Polarity, Size, Position, Rotation, Lighting];
 
-/// What is done about each nuisance.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Treatment {
-    pub ranges: Ranges,
-    pub ignores_colour: bool,
-}
-
-impl Treatment {
-    pub fn asked(ignore: &Ignore) -> Self {
-        let mut treatment = Self {
-            ranges: Ranges {
-                busy: BUSY,
-                bend: 1.0,
-                any_angle: ignore.names(Rotation),
-                mirror: ignore.names(Mirror),
-                ..Ranges::default()
-            },
-            ignores_colour: false,
-        };
-        for nuisance in BLAMED_FIRST.into_iter().chain([Background]) {
-            treatment = treatment.with(nuisance, f32::from(ignore.auto || ignore.names(nuisance)));
-        }
-        // A background's own brightness cannot be told from the lighting.
-        treatment.ranges.lighting |= treatment.ranges.background;
-        // An object that is to be found may be of either polarity, and is never drawn quite alike twice.
-        if ignore.names_pose() && !ignore.auto {
-            for nuisance in [Position, Size, Rotation, Polarity] {
-                treatment = treatment.with(nuisance, treatment.amount(nuisance).max(0.5));
-            }
-        }
-        treatment
-    }
-
-    /// Without a finder, a named position or size gets the widest range that a frame can hold.
-    pub fn widen(&mut self, ignore: &Ignore) {
-        self.ranges.position *= if ignore.names(Position) { 3.0 } else { 1.0 };
-        self.ranges.size *= if ignore.names(Size) { 2.0 } else { 1.0 };
-    }
-
-    /// Behind a finder, only its errors remain.
-    pub fn after_finding(&mut self, ignore: &Ignore) {
-        self.ranges.slack = true;
-        self.ranges.busy *= 1.45;
-        self.ranges.position = 0.2;
-        self.ranges.size = if ignore.names(Size) { 0.4 } else { self.ranges.size };
-    }
-
-    fn amount(&self, nuisance: Nuisance) -> f32 {
-        match nuisance {
-            Background => self.ranges.background.into(),
-            Lighting => self.ranges.lighting.into(),
-            Polarity => self.ranges.polarity,
-            Colour => self.ignores_colour.into(),
-            Position => self.ranges.position,
-            Size => self.ranges.size,
-            Rotation => self.ranges.rotation,
-            Mirror => self.ranges.mirror.into(),
-        }
-    }
-
-    fn with(mut self, nuisance: Nuisance, amount: f32) -> Self {
-        match nuisance {
-            Background => self.ranges.background = amount > 0.0,
-            Lighting => self.ranges.lighting = amount > 0.0,
-            Polarity => self.ranges.polarity = amount,
-            Colour => self.ignores_colour = amount > 0.0,
-            Position => self.ranges.position = amount,
-            Size => self.ranges.size = amount,
-            Rotation => self.ranges.rotation = amount,
-            Mirror => self.ranges.mirror = amount > 0.0,
-        }
-        self
-    }
-
-    pub fn views<'a>(
-        &self,
-        frames: &'a Frames,
-        classes: &'a [u32],
-        among: &'a [usize],
-        studio: &'a Studio,
-    ) -> SceneViews<'a> {
-        SceneViews { frames, classes, among, studio, ranges: self.ranges, colour: !self.ignores_colour, foreign: true }
-    }
-
-    pub fn ignored(&self, ignore: &Ignore) -> Vec<Nuisance> {
-        let all = [Background, Lighting, Polarity, Colour, Position, Size, Rotation, Mirror];
-        all.into_iter().filter(|&nuisance| self.amount(nuisance) > 0.0 || ignore.names(nuisance)).collect()
-    }
-
-    pub fn describe(&self, ignore: &Ignore) -> String {
-        let word = |nuisance: Nuisance| match nuisance {
-            Position | Size | Rotation if ignore.names(nuisance) => format!("any {nuisance}"),
-            Position | Size | Rotation => format!("small changes of {nuisance}"),
-            _ => nuisance.to_string(),
-        };
-        let words: Vec<String> = self.ignored(ignore).into_iter().map(word).collect();
-        format!("Ignoring {}.", if words.is_empty() { "nothing".into() } else { words.join(", ") })
-    }
-}
-
 /// Narrows or keeps whatever makes classes collide, and explains each change in `notes`.
+///
+/// A network `tried` on very few views confuses everything, so fewer of its pairs are believed.
 pub(super) fn settle(
     job: Job,
-    tried: &Network,
+    (tried, visits): (&Network, usize),
     views: SceneViews,
     mut treatment: Treatment,
     notes: &mut Vec<String>,
 ) -> Result<Treatment> {
     let calm = SceneViews { ranges: Ranges { background: false, ..views.ranges }, foreign: false, ..views };
     let everything: Vec<usize> = (0..job.labels.len()).collect();
-    for (pair, _) in
-        confusions(job, tried, &calm, &everything).into_iter().take_while(|pair| pair.1 >= SUSPECT).take(PAIRS)
+    for (pair, _) in confusions(job, tried, &calm, &everything)
+        .into_iter()
+        .take_while(|pair| pair.1 >= SUSPECT)
+        .take(PAIRS.min(visits.div_ceil(2000)))
     {
         let probe = Probe::new(job, pair, views.frames, views.studio);
         let accuracy = |treatment: Treatment| probe.accuracy(treatment.with(Background, 0.0), Probe::VISITS);
         let colliding = accuracy(treatment)?;
-        if tune("debug", 0.0) > 0.0 {
-            eprintln!("pair {pair:?} {colliding}");
-        }
         if colliding >= APART {
             continue;
         }
@@ -159,9 +55,6 @@ pub(super) fn settle(
         let (mut blamed, mut best) = (None, (colliding + CURE).max(APART));
         for nuisance in BLAMED_FIRST.into_iter().filter(free).filter(possible) {
             let cured = if best < 1.0 { accuracy(treatment.with(nuisance, 0.0))? } else { break };
-            if tune("debug", 0.0) > 0.0 {
-                eprintln!("  without {nuisance} {cured}");
-            }
             if cured >= best {
                 (blamed, best) = (Some((nuisance, cured)), cured + 0.03);
             }
@@ -272,80 +165,4 @@ fn confusions(job: Job, network: &Network, views: &dyn Examples, examples: &[usi
     let mut rates: Vec<([u32; 2], f32)> = pairs.into_iter().map(|pair| (pair, rate(pair))).collect();
     rates.sort_by(|a, b| b.1.total_cmp(&a.1));
     rates
-}
-
-/// The class that `network` reads in each of `count` views, spread evenly over `examples`.
-fn read_views(
-    network: &Network,
-    views: &dyn Examples,
-    examples: &[usize],
-    count: usize,
-    stream: usize,
-    run: Run,
-) -> Vec<u32> {
-    let (random, outputs) = (&mut run.stream("views", stream as u64), network.output().size());
-    let mut inputs = vec![0.0; count * network.input().size()];
-    for (view, input) in inputs.chunks_exact_mut(network.input().size()).enumerate() {
-        views.draw(examples[view * examples.len() / count], random, input, &mut vec![0.0; outputs]);
-    }
-    network.run(&inputs).chunks_exact(outputs).map(|scores| math::argmax(&scores[..outputs - 1]) as u32).collect()
-}
-
-/// Up to 600 of `examples` for each class of a pair, in random order.
-fn members(job: Job, examples: &[usize], pair: [u32; 2]) -> [Vec<usize>; 2] {
-    pair.map(|class| {
-        let mut members: Vec<usize> =
-            examples.iter().copied().filter(|&example| job.labels.indices()[example] == class).collect();
-        members.shuffle(&mut job.run.stream("members", 0));
-        members.truncate(600);
-        members
-    })
-}
-
-/// Two classes, to be learned by a tiny network.
-struct Probe<'a> {
-    frames: &'a Frames,
-    studio: &'a Studio,
-    /// 1 for the second class's examples, and 0 for all others.
-    sides: Vec<u32>,
-    training: Vec<usize>,
-    /// By side. With too few examples to hold any out, they are the training examples.
-    validation: [Vec<usize>; 2],
-    run: Run<'a>,
-}
-
-impl<'a> Probe<'a> {
-    const VISITS: usize = 10_000;
-    const VIEWS: usize = 300;
-
-    fn new(job: Job<'a>, pair: [u32; 2], frames: &'a Frames, studio: &'a Studio) -> Self {
-        let mut sides = members(job, &(0..job.labels.len()).collect::<Vec<_>>(), pair);
-        let validation = sides
-            .each_mut()
-            .map(|side| if side.len() >= 8 { side.split_off(side.len() * 3 / 5) } else { side.clone() });
-        let longest = sides[0].len().max(sides[1].len());
-        let training = sides.iter().flat_map(|side| side.iter().copied().cycle().take(longest)).collect();
-        Self {
-            frames,
-            studio,
-            sides: job.labels.indices().iter().map(|&class| u32::from(class == pair[1])).collect(),
-            training,
-            validation,
-            run: job.run,
-        }
-    }
-
-    fn accuracy(&self, mut treatment: Treatment, visits: usize) -> Result<f32> {
-        treatment.ranges.bend = 0.0;
-        let views =
-            SceneViews { foreign: false, ..treatment.views(self.frames, &self.sides, &self.training, self.studio) };
-        let mut network = probe_network(views.input(), &mut self.run.stream("probe", 0))?;
-        let schedule = Schedule { rate: 0.02, ..schedule(visits) };
-        let network = learn(&mut network, &views, &self.training, &schedule, "probing classes that collide", self.run)?;
-        let right = |side: usize| {
-            let readings = read_views(&network, &views, &self.validation[side], Self::VIEWS, side, self.run);
-            readings.into_iter().filter(|&read| read as usize == side).count()
-        };
-        Ok(self.run.workers.map(2, right).into_iter().sum::<usize>() as f32 / (2 * Self::VIEWS) as f32)
-    }
 }

@@ -10,7 +10,6 @@ use super::object_training::{ObjectViews, Objects};
 use super::scene_training::training_window;
 use super::{RobustModel, SceneViews, Sight};
 use crate::network::{Floats, Network};
-use crate::nuisance::tune;
 use crate::nuisance::{Ranges, Studio};
 use crate::prepare::Frames;
 use crate::random::{Draw, Random};
@@ -29,8 +28,8 @@ fn split(network: &Network) -> (Network, Network) {
     network.split_at(network.layers().len() - 1)
 }
 
-/// The nucleus's inputs for `count` views spread evenly over `examples`, and their targets.
-fn features(
+/// The inputs of `count` views spread evenly over `examples`, and their targets.
+fn draw_views(
     network: &Network,
     views: &dyn Examples,
     examples: &[usize],
@@ -52,7 +51,8 @@ impl Memory {
         let mut members = vec![Vec::new(); classes];
         labels.indices().iter().enumerate().for_each(|(example, &class)| members[class as usize].push(example));
         let moments = run.workers.map(classes, |class| {
-            let [inputs, _] = features(network, views, &members[class], count, &mut run.stream("memory", class as u64));
+            let [inputs, _] =
+                draw_views(network, views, &members[class], count, &mut run.stream("memory", class as u64));
             let rows = body.run(&inputs);
             let mean_of = |column: usize, term: &dyn Fn(f32) -> f32| {
                 rows[column..].iter().step_by(width).map(|&x| term(x)).sum::<f32>() / count as f32
@@ -86,13 +86,13 @@ struct Rehearsal<'a> {
 impl Examples for Rehearsal<'_> {
     fn draw(&self, example: usize, random: &mut Random, input: &mut [f32], target: &mut [f32]) {
         let width = input.len();
-        if random.chance(tune("new", 0.15)) {
+        if random.chance(0.1) {
             input.copy_from_slice(&self.features[example * width..][..width]);
             return target.copy_from_slice(&self.targets[example * target.len()..][..target.len()]);
         }
         // Between two classes, where a shifted boundary would do its harm.
         let [near, far] = [(); 2].map(|()| random.below(target.len() - 1) * width);
-        let (share, spread) = (random.uniform(-0.2, 0.6).max(0.0), random.uniform(0.5, tune("spread", 2.0)));
+        let (share, spread) = (random.uniform(-0.2, 0.6).max(0.0), random.uniform(0.5, 2.0));
         let noise = &self.noise[random.below(self.noise.len() - width)..];
         for (index, input) in input.iter_mut().enumerate() {
             let mean = self.memory.means[near + index]
@@ -120,7 +120,7 @@ pub(crate) fn train_further(
             run.advance("looking at the new pictures", chunk * CHUNK, count)?;
             let examples: Vec<usize> = (chunk * CHUNK..(chunk + 1) * CHUNK).map(|view| view % pictures.len()).collect();
             let [inputs, targets] =
-                features(&model.network, views, &examples, CHUNK, &mut run.stream("further", chunk as u64));
+                draw_views(&model.network, views, &examples, CHUNK, &mut run.stream("further", chunk as u64));
             Ok((body.run(&inputs), targets))
         };
         let (features, targets): (Vec<_>, Vec<_>) =
@@ -164,13 +164,13 @@ pub(crate) fn train_further(
     let noise: Vec<f32> = (0..(1 << 16) + body.output().size()).map(|_| random.normal()).collect();
     let examples =
         Rehearsal { memory: &model.memory, before: &before, features: &features, targets: &targets, noise: &noise };
-    let visits = epochs.map_or(tune("fuvisits", 60_000.0) as usize + 2 * count, |epochs| epochs.saturating_mul(count));
+    let visits = epochs.map_or(60_000 + 2 * count, |epochs| epochs.saturating_mul(count));
     let (mut nucleus, lesson) = (before.clone(), Backpropagation { examples, loss: Loss::CrossEntropy });
     fit(
         &mut nucleus,
         &lesson,
         &(0..count).collect::<Vec<_>>(),
-        &Schedule::adam(visits, tune("fulr", 0.001)),
+        &Schedule::adam(visits, 0.0005),
         "training further",
         run,
     )?;

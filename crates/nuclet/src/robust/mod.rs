@@ -10,13 +10,14 @@ mod further;
 mod networks;
 pub(crate) mod object;
 mod object_training;
+mod probe;
 pub(crate) mod scene;
 mod scene_training;
 mod second_look;
 pub(crate) mod symmetry;
 mod training;
+mod treatment;
 
-pub use collisions::BUSY;
 pub(crate) use further::train_further;
 pub use networks::{Design, local_network};
 use nuclet_kernels::{math, vectorised};
@@ -25,6 +26,7 @@ use scene::SceneSight;
 pub use scene_training::SceneViews;
 use serde::{Deserialize, Serialize};
 pub(crate) use symmetry::Symmetry;
+pub use treatment::BUSY;
 
 use crate::model::{Fitted, Inspection, Reader};
 use crate::network::Network;

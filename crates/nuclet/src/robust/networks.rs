@@ -2,7 +2,6 @@
 
 use crate::Result;
 use crate::network::{Local, Network, Nucleus, Polar, Shape, Stage};
-use crate::nuisance::tune;
 use crate::prepare::harmonics::{HARMONICS, RINGS};
 use crate::random::Random;
 
@@ -17,7 +16,7 @@ pub struct Design {
 
 impl Default for Design {
     fn default() -> Self {
-        Self { products: tune("products", 1.0) > 0.0, tiers: tune("tiers", 2.0) as usize }
+        Self { products: true, tiers: 2 }
     }
 }
 
@@ -45,23 +44,13 @@ fn with_nucleus(
 
 /// The default network over a frame, before training.
 pub fn local_network(frame: Shape, outputs: usize, design: Design, random: &mut Random) -> Result<Network> {
-    let (units, body): (usize, &[(usize, usize)]) = match tune("arch", 7.0) as usize {
-        8 => (24, &[(32, 2), (48, 1), (64, 2), (48, 1)]),
-        0 => (16, &[(32, 1), (48, 2), (64, 2)]),
-        1 => (24, &[(48, 2), (48, 1), (64, 2)]),
-        2 => (16, &[(24, 1), (40, 2), (40, 1), (64, 2)]),
-        3 => (32, &[(48, 2), (64, 2), (64, 1)]),
-        4 => (16, &[(24, 1), (48, 2), (64, 2), (48, 1)]),
-        5 => (16, &[(32, 2), (32, 1), (64, 2)]),
-        6 => (16, &[(32, 2), (48, 1), (64, 2), (64, 1)]),
-        _ => (24, &[(40, 2), (40, 1), (64, 2), (48, 1)]),
-    };
-    let mut stages = products(units).to_vec();
+    const UNITS: usize = 24;
+    let mut stages = products(UNITS).to_vec();
     if !design.products {
-        let local = Local { filters: units, size: 4, stride: 2, padding: 1, rectify: false };
+        let local = Local { filters: UNITS, size: 4, stride: 2, padding: 1, rectify: false };
         stages = vec![Stage::Local(local), Stage::Norm { rectify: true }];
     }
-    stages.extend(first_order(body));
+    stages.extend(first_order(&[(40, 2), (40, 1), (64, 2), (48, 1)]));
     let neurons = if outputs > 64 { 256 } else { 128 };
     with_nucleus(frame, stages, [neurons, design.tiers, outputs], random)
 }
@@ -73,12 +62,12 @@ pub(super) fn probe_network(frame: Shape, random: &mut Random) -> Result<Network
 
 /// Rotation-invariant products of an object's harmonics, before a nucleus.
 pub(super) fn polar_network(inputs: usize, outputs: usize, random: &mut Random) -> Result<Network> {
-    let polar = Polar { harmonics: HARMONICS, rings: RINGS, filters: tune("filters", 8.0) as usize };
-    let neurons = if outputs > 64 { 256 } else { tune("neurons", 144.0) as usize };
+    let polar = Polar { harmonics: HARMONICS, rings: RINGS, filters: 8 };
+    let neurons = if outputs > 64 { 256 } else { 144 };
     with_nucleus(
         Shape::flat(inputs),
         vec![Stage::Polar(polar), Stage::Norm { rectify: false }],
-        [neurons, tune("ptiers", 3.0) as usize, outputs],
+        [neurons, 3, outputs],
         random,
     )
 }

@@ -9,7 +9,7 @@ use super::training::{Job, aim, foreign_turn};
 use super::{Design, RobustModel, Sight, Symmetry, collisions, local_network};
 use crate::model::Fitted;
 use crate::network::Shape;
-use crate::nuisance::{Plane, Pose, Studio, reweigh, tune};
+use crate::nuisance::{Plane, Pose, Studio, reweigh};
 use crate::options::Nuisance;
 use crate::prepare::harmonics::{COEFFICIENTS, RINGS, harmonics};
 use crate::prepare::{Frames, Object, Survey};
@@ -70,19 +70,16 @@ impl Examples for ObjectViews<'_> {
         let plane =
             if foreign { self.objects.studio.foreign(1, random).ink.remove(0) } else { self.objects.plane(example) };
         // Half are barely changed, so that shapes that differ only slightly stay apart.
-        let strength = if self.deform { tune("deform", 1.0) * random.uniform(-0.3, 1.2).clamp(0.0, 1.0) } else { 0.0 };
-        let zoom = if self.deform && random.chance(tune("tiny", 0.15)) {
-            random.log_uniform(0.22, 0.8)
-        } else {
-            random.uniform(0.8, 1.0)
-        };
+        let strength = if self.deform { 1.0 * random.uniform(-0.3, 1.2).clamp(0.0, 1.0) } else { 0.0 };
+        let zoom =
+            if self.deform && random.chance(0.15) { random.log_uniform(0.22, 0.8) } else { random.uniform(0.8, 1.0) };
         let mirrored = self.sight.symmetry.mirror && random.chance(0.5);
         let pose = Pose {
             target: plane.centre().map(|at| at + random.within(0.5)),
             zoom: [if mirrored { -zoom } else { zoom } * (strength * random.within(0.22)).exp(), zoom],
             shear: strength * random.within(0.22),
             angle: if self.sight.harmonics.is_some() { random.within(PI) } else { strength * random.within(0.2) },
-            bend: strength * tune("obend", 1.3),
+            bend: strength * 1.3,
             ..Pose::about(plane.centre())
         };
         let mut plane = pose.apply(&[plane], [STORED; 2], Some(0.0), random).remove(0);
@@ -98,11 +95,7 @@ impl Examples for ObjectViews<'_> {
         self.sight.encode(&square, &kept, input);
         if self.sight.harmonics.is_some() && self.deform {
             let noise = self.objects.studio.textures().normal_noise(random);
-            nuclet_kernels::math::add_scaled(
-                &mut input[..COEFFICIENTS],
-                tune("fnoise", 0.3) * random.uniform(0.0, 1.0),
-                noise,
-            );
+            nuclet_kernels::math::add_scaled(&mut input[..COEFFICIENTS], 0.3 * random.uniform(0.0, 1.0), noise);
         }
         aim(target, (!foreign).then(|| self.classes[example]));
     }
@@ -141,13 +134,8 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
 
     let views = ObjectViews { objects: &objects, classes: labels.indices(), sight: &sight, deform: true };
     let validation = held_out.split.validation.clone();
-    let mut fitted = job.complete(
-        Sight::Object(sight.clone()),
-        network,
-        &views,
-        held_out,
-        (tune("visits", visits) as usize).max(3 * labels.len()),
-    )?;
+    let mut fitted =
+        job.complete(Sight::Object(sight.clone()), network, &views, held_out, (visits as usize).max(3 * labels.len()))?;
     fitted.notes.extend(collisions::name_pairs(
         job,
         &fitted.model.network,

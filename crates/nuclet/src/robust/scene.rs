@@ -6,7 +6,7 @@ use super::finder::Finder;
 use super::{Looks, Symmetry};
 use crate::model::Inspection;
 use crate::network::Network;
-use crate::nuisance::{Ranges, Subject, tune};
+use crate::nuisance::{Ranges, Subject};
 use crate::prepare::{Framing, Window, standardise};
 use crate::{Error, Picture, Result};
 
@@ -61,12 +61,9 @@ impl SceneSight {
             let natural = self.framing.natural_shape();
             let span = (0..2).map(|axis| 2.0 * radii[axis] * scale[axis] / natural[axis]).fold(0.0, f32::max);
             let centre = [0, 1].map(|axis| whole.centre[axis] + (centre[axis] + 0.5 - sides[axis] / 2.0) * scale[axis]);
-            (Window { centre, size: natural.map(|side| side * span / usual_span) }, tune("share", 0.7))
+            (Window { centre, size: natural.map(|side| side * span / usual_span) }, 0.7)
         } else {
-            (
-                Window { size: [whole.size[0] * tune("zx", 0.8), whole.size[1] * tune("zy", 0.8)], ..whole },
-                tune("zshare", 0.5),
-            )
+            (Window { size: [whole.size[0] * 0.8, whole.size[1] * 0.8], ..whole }, 0.6)
         };
         self.look_through(picture, second, share, looks);
         self.look_through(picture, whole, 1.0 - share, looks);

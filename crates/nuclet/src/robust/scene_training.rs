@@ -2,15 +2,16 @@
 
 use std::ops::RangeInclusive;
 
-use super::collisions::{self, Treatment};
+use super::collisions;
 use super::finder::{self, Finder};
 use super::scene::{SceneSight, normalise};
 use super::symmetry::{MISTURNED, TURNS, angle};
 use super::training::{Job, aim, foreign_turn, learn, schedule};
+use super::treatment::Treatment;
 use super::{Design, RobustModel, Sight, Symmetry, local_network, second_look};
 use crate::model::Fitted;
 use crate::network::Shape;
-use crate::nuisance::{Ranges, Studio, Subject, tune};
+use crate::nuisance::{Ranges, Studio, Subject};
 use crate::options::Nuisance;
 use crate::prepare::{Frames, Framing, Grey, Object, Survey, Window};
 use crate::random::{Draw, Random};
@@ -61,7 +62,7 @@ impl Examples for SceneViews<'_> {
         let others = &|random: &mut Random| self.subject(self.among[random.below(self.among.len())]);
         let foreign = self.foreign && foreign_turn(random);
         // A finder's false alarms are bare background.
-        let bare = self.foreign && self.ranges.slack && random.chance(tune("bare", 0.06));
+        let bare = self.foreign && self.ranges.slack && random.chance(0.06);
         let foreign = foreign || bare;
         let subject = if bare {
             self.studio.bare(self.input().channels, random)
@@ -124,7 +125,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     let mut held_out = hold_out(&frames, labels, job.groups, pictures, options, run);
     treatment.ranges.bend = bend(&frames, labels, run);
     // Many classes need more of the network for their shapes.
-    treatment.ranges.busy *= (10.0 / labels.names().len() as f32).min(1.0).powf(tune("busyp", 0.3));
+    treatment.ranges.busy *= (10.0 / labels.names().len() as f32).min(1.0).powf(0.3);
     if finds {
         treatment.after_finding(ignore);
     }
@@ -143,7 +144,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
             .min(options.epochs.map_or(usize::MAX, |epochs| epochs.saturating_mul(training.len())));
         let tried =
             learn(&mut network, &views(&treatment), &training, &schedule(trial), "trying to ignore everything", run)?;
-        let settled = collisions::settle(job, &tried, views(&treatment), treatment, &mut notes)?;
+        let settled = collisions::settle(job, (&tried, trial), views(&treatment), treatment, &mut notes)?;
         if settled != treatment || options.epochs.is_some() {
             treatment = settled;
             network = fresh(&treatment)?;
@@ -208,9 +209,7 @@ fn bend(frames: &Frames, labels: &Labels, run: Run) -> f32 {
     };
     let mut nearest: Vec<f32> = (0..SAMPLE).map(|_| random.below(classes.len())).filter_map(likeness).collect();
     nearest.sort_by(f32::total_cmp);
-    nearest
-        .get(nearest.len() / 2)
-        .map_or(1.0, |median| 1.0 + tune("bend", 1.6) * ((0.75 - median) / 0.3).clamp(0.0, 1.0))
+    nearest.get(nearest.len() / 2).map_or(1.0, |median| 1.0 + 2.0 * ((0.75 - median) / 0.3).clamp(0.0, 1.0))
 }
 
 /// How many views to learn from. Clean pictures need the most, since everything else must be learned from nuisances.
@@ -222,5 +221,5 @@ fn budget(job: Job, survey: &Survey, treatment: &Treatment, work: usize) -> usiz
     let visits =
         (clean * 26_000.0 * examples.cbrt() + (1.0 - clean) * 1800.0 * examples.sqrt()) * (classes / 10.0).powf(0.25);
     let turning = if treatment.ranges.any_angle { 1.6 } else { 1.0 };
-    (tune("visits", (turning * visits.min(MOST_WORK / work as f32)).max(20_000.0).max(3.0 * examples))) as usize
+    (turning * visits.min(MOST_WORK / work as f32)).max(20_000.0).max(3.0 * examples) as usize
 }

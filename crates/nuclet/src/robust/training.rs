@@ -7,7 +7,6 @@ use super::{RobustModel, Sight, probabilities};
 use crate::data::{Selection, Split};
 use crate::model::{Fitted, Validation};
 use crate::network::Network;
-use crate::nuisance::tune;
 use crate::random::{Draw, Random};
 use crate::run::Run;
 use crate::train::{Backpropagation, Examples, Loss, Schedule, fit};
@@ -33,7 +32,7 @@ pub(super) struct Job<'a> {
 
 /// Whether to show a foreign picture in place of an example.
 pub(super) fn foreign_turn(random: &mut Random) -> bool {
-    random.chance(tune("foreign", 0.06))
+    random.chance(0.06)
 }
 
 /// Sets a smoothed target. No class means the last output, "none of them".
@@ -45,11 +44,11 @@ pub(super) fn aim(target: &mut [f32], class: Option<u32>) {
 /// Small sets get smaller batches, and so more steps.
 pub fn schedule(visits: usize) -> Schedule {
     Schedule {
-        batch: if visits < tune("smallbatch", 150_000.0) as usize { 64 } else { 128 },
+        batch: if visits < 150_000 { 64 } else { 128 },
         warm_up: 0.06,
-        weight_decay: tune("wd", 0.05),
-        orthogonal: tune("muon", 1.0) > 0.0,
-        ..Schedule::adam(visits, tune("lr", 0.012))
+        weight_decay: 0.08,
+        orthogonal: 1.0 > 0.0,
+        ..Schedule::adam(visits, 0.012)
     }
 }
 

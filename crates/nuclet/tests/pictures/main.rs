@@ -4,3 +4,4 @@ mod collisions;
 mod drawing;
 mod invariance;
 mod robustness;
+mod stored;
