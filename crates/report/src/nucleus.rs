@@ -27,7 +27,7 @@ pub(crate) fn sections(explanation: &NucleusExplanation, labels: &[String]) -> M
                 ("Longest path", wiring.depth.to_string()),
                 ("Objective J", format!("{:.1}", wiring.objective)),
             ]))
-            (section(&title, "Signals flow to the right. Lines from the inputs are red, and a darker input has more.", html! {
+            (section(&title, "Signals flow to the right. Lines from the inputs are red, and a bolder input has more.", html! {
                 (wiring_graph(explanation, level, labels))
                 h3 { "Every connection" }
                 figure { (matrix(wiring)) figcaption { "Across: the inputs, then the neurons. Down: the neurons, then the outputs." } }

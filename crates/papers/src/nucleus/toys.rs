@@ -60,21 +60,16 @@ pub fn sampling(run: Run) -> Result<(Table, Markup)> {
     let Toy { values, labels, searched } = Toy::new(2, |_| 0.5, run)?;
     let mut network =
         Network::new(Shape::flat(3), vec![Stage::Nucleus(searched.nucleus)], &mut run.stream("weights", 0))?;
-    let sampler = Sampler { range: [0.0, 1.0], moves: 30, step: 0.05 };
+    let sampler = Sampler { range: [0.0, 1.0], moves: 30, step: 0.2 };
     let lesson = Energy { examples: LabelledRows { rows: &values, classes: &labels }, sampler };
     let targets: Vec<f32> = labels.iter().flat_map(|&label| [label == 0, label == 1].map(f32::from)).collect();
 
     let (mut lines, mut charts) = (vec![summary("observed", &values)], Vec::new());
-    for (stage, epochs) in [("sampled at the start", 0), ("sampled while learning", 10), ("sampled at the end", 200)] {
+    for (stage, epochs) in [("sampled at the start", 0), ("sampled while learning", 20), ("sampled at the end", 100)] {
         if epochs > 0 {
-            fit(
-                &mut network,
-                &lesson,
-                &(0..ROWS).collect::<Vec<_>>(),
-                &Schedule::adam(epochs * ROWS, 0.05),
-                stage,
-                run,
-            )?;
+            // Without decay the units saturate, and Eq. 11 has no slope to move a sample along.
+            let schedule = Schedule { weight_decay: 0.1, ..Schedule::adam(epochs * ROWS, 0.05) };
+            fit(&mut network, &lesson, &(0..ROWS).collect::<Vec<_>>(), &schedule, stage, run)?;
         }
         let samples = sampler.sample(&network, &targets, &mut run.stream("samples", 0), &mut Pass::default());
         lines.push(summary(stage, &samples));
