@@ -1,14 +1,13 @@
 //! CSV, TSV and other delimited text, gzipped or not.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use csv::{ByteRecord, StringRecord};
-use flate2::bufread::MultiGzDecoder;
 use nuclet::{Error, Result, Table};
 
 use super::grid::{self, Row};
+use crate::array::unzipped;
 
 /// The bytes and the rows from which the delimiter is told.
 const SNIFFED_BYTES: u64 = 1 << 20;
@@ -17,9 +16,7 @@ const SNIFFED_ROWS: usize = 40;
 const DELIMITERS: [u8; 4] = [b'|', b',', b';', b'\t'];
 
 pub(super) fn read(path: &Path) -> Result<Table> {
-    let mut file = BufReader::new(File::open(path).map_err(Error::io(path))?);
-    let is_gzipped = file.fill_buf().map_err(Error::io(path))?.starts_with(&[0x1f, 0x8b]);
-    let mut rest: Box<dyn Read> = if is_gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    let mut rest = unzipped(path).map_err(Error::io(path))?;
     let mut start = Vec::new();
     rest.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start).map_err(damaged)?;
     if start.starts_with(&[0xff, 0xfe]) || start.starts_with(&[0xfe, 0xff]) {

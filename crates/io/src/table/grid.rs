@@ -5,13 +5,14 @@ use std::borrow::Cow;
 use csv::StringRecord;
 use nuclet::data::table::{Column, ColumnBuilder, cell};
 use nuclet::{Error, Result, Table};
+use unicode_normalization::UnicodeNormalization;
 
 use super::header::Header;
 use super::notation::Notation;
 
 /// The header and the way numbers are written are told from this many first rows, or from so many cells.
 const SAMPLED_ROWS: usize = 1000;
-const SAMPLED_CELLS: usize = 1_000_000;
+const SAMPLED_CELLS: usize = 100_000;
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 #[derive(Clone, Default)]
@@ -112,13 +113,13 @@ impl Filler<'_> {
     }
 }
 
-/// A cell without the marks of where it was typed: padding, no-break spaces, and quotation marks after a space.
+/// A cell without the marks of where it was typed: padding, no-break spaces, split accents, quotes after a space.
 pub(super) fn tidy(text: &str) -> Cow<'_, str> {
     let trimmed = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0');
     let unquoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|_| text.starts_with(' '));
     match unquoted.unwrap_or(trimmed) {
         text if text.is_ascii() => text.into(),
-        text => text.replace(['\u{a0}', '\u{202f}'], " ").into(),
+        text => text.replace(['\u{a0}', '\u{202f}'], " ").nfc().collect(),
     }
 }
 

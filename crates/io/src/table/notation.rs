@@ -47,16 +47,19 @@ impl Notation {
             return Some(text.into());
         }
         Some(match (read(text, '.'), read(text, ',')) {
-            (Some(_), Some(comma)) if self.mark == Some(',') => comma.into(),
+            (Some(_), Some(comma)) if self.mark == Some(',') => comma,
             (Some(_), Some(_)) if self.mark.is_none() && text.contains(',') => return None,
-            (Some(number), _) | (None, Some(number)) => number.into(),
+            (Some(number), _) | (None, Some(number)) => number,
             (None, None) => text.into(),
         })
     }
 }
 
 /// A number in plain form, if `text` is one whose decimal mark is `mark`.
-fn read(text: &str, mark: char) -> Option<String> {
+fn read(text: &str, mark: char) -> Option<Cow<'_, str>> {
+    if text.parse::<f64>().is_ok_and(f64::is_finite) && (mark == '.' || !text.contains('.')) {
+        return Some(text.into());
+    }
     let (sign, unsigned) = text.strip_prefix(['-', '−']).map_or(("", text), |rest| ("-", rest));
     let (whole, fraction) =
         unsigned.split_once(mark).map_or((unsigned, None), |(whole, fraction)| (whole, Some(fraction)));
@@ -70,5 +73,5 @@ fn read(text: &str, mark: char) -> Option<String> {
         if fraction.is_some() { "." } else { "" },
         fraction.unwrap_or_default()
     );
-    ((groups.len() == 1 || is_grouped) && plain.parse::<f64>().is_ok_and(f64::is_finite)).then_some(plain)
+    ((groups.len() == 1 || is_grouped) && plain.parse::<f64>().is_ok_and(f64::is_finite)).then_some(plain.into())
 }

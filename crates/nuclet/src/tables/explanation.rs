@@ -70,6 +70,23 @@ impl ExplainedTerm {
 }
 
 impl TermsExplanation {
+    /// One sentence for the model's summary.
+    pub(super) fn headline(&self) -> Option<String> {
+        let search = self.search.as_ref()?;
+        let found = self
+            .terms
+            .iter()
+            .map(|term| term.conditions.len())
+            .max()
+            .map_or("Nothing found: no significant term".into(), |order| {
+                format!("Significant terms: {}, of order up to {order}", self.terms.len())
+            });
+        Some(match search.exhaustive_order {
+            0 => format!("{found}."),
+            order => format!("{found}; the search was exhaustive up to order {order}."),
+        })
+    }
+
     /// What was found, what was searched and how to read it, one sentence each.
     pub fn sentences(&self) -> Vec<String> {
         let Some(search) = &self.search else { return Vec::new() };

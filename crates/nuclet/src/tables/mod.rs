@@ -114,7 +114,7 @@ pub(crate) fn fit(
     let Learned { features, predictor, link, discovery, mut validation } = train(&training, &mut notes)?;
 
     let explanation = discovery.map(|discovery| explain::explain(&discovery, &training)).unwrap_or_default();
-    notes.extend(explanation.sentences().into_iter().take(2));
+    notes.extend(explanation.headline());
     let (schema, target_name) = (encoding.schema.clone(), table.target_name().map(str::to_owned));
     let model = TableModel { schema, target_name, features, predictor, link, explanation };
     if !held_out.is_empty() {
@@ -164,8 +164,8 @@ impl TableModel {
             _ if columns == 0 || !self.features.iter().all(|feature| feature.fits(columns)) => Err(misfit()),
             Predictor::Sum(sum) if sum.fits(columns, width, scores) => Ok(()),
             Predictor::Implicit(model) => model.check(width, scores),
-            Predictor::Network(network, names) if names.len() == width => network.check(width, scores),
-            Predictor::Polynomial(network) => network.check(width, scores),
+            Predictor::Network(network, names) if names.len() == width && width > 0 => network.check(width, scores),
+            Predictor::Polynomial(network) if width > 0 => network.check(width, scores),
             _ => Err(misfit()),
         }
     }

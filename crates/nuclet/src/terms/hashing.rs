@@ -16,16 +16,20 @@ use crate::random::Random;
 
 /// Four members of 16 bits fit a word, on each side.
 pub(super) const HIGHEST_ORDER: usize = 8;
-/// Products in the table, whose entries then take 4 MB, and products that look into it.
+/// Products in the table, which then takes 4 MB, and products that look into it.
 const MOST_STORED: f64 = (1 << 18) as f64;
 const MOST_PROBES: f64 = (1 << 23) as f64;
-/// Key bits beyond those that index the table. Each halves the false matches, and risks one more flipped row.
+/// Key bits beyond the logarithm of the stored products. Each halves the false matches, and risks one more flipped row.
 const SPARE_BITS: u32 = 3;
+/// Keys that share a slot of the table, which leaves two to four slots for each product.
+const KEYS_A_SLOT: usize = 4;
+/// Matches that are fetched together, so that their cache misses overlap.
+const BATCH: usize = 256;
 /// Words of sampled rows that screen a match before it is scored; the first two do most of it.
 const SCREEN: usize = 8;
 /// The work of storing or probing for one product, and of screening one match.
-const STEP_WORK: f64 = 4.0;
-const MATCH_WORK: f64 = 22.0;
+const STEP_WORK: f64 = 3.0;
+const MATCH_WORK: f64 = 12.0;
 
 /// How one pass for terms of up to some order is laid out.
 #[derive(Clone, Copy)]
@@ -49,7 +53,7 @@ impl Plan {
             (size, depth)
         });
         let key_bits = products(sides[0]).log2().ceil() as u32 + SPARE_BITS;
-        let work = STEP_WORK * (products(sides[0]) + products(sides[1])) + 30.0 * bits as f64 + 500.0;
+        let work = STEP_WORK * (products(sides[0]) + products(sides[1])) + 60.0 * bits as f64 + 500.0;
         (covered > 0.01).then_some(Self { sides, key_bits, work })
     }
 }
@@ -98,29 +102,42 @@ fn unpacked(members: u64) -> [usize; 4] {
     [0, 16, 32, 48].map(|shift| (members >> shift) as u16 as usize)
 }
 
-/// Chained hashing behind a bitmap, which turns most probes away from within the cache.
-#[derive(Default)]
+/// One product to a slot, behind a bitmap of keys that turns most probes away from within the cache.
+///
+/// A product that is overwritten is lost for this pass. That is about one in six, and costs less than chains would.
 struct Table {
     present: Vec<u64>,
-    heads: Vec<u32>,
-    /// The key, the next entry and the members. Entry 0 ends a chain.
-    entries: Vec<(u32, u32, u64)>,
+    slots: Vec<u64>,
 }
 
 impl Table {
-    fn fill(&mut self, side: &Side, key_bits: u32) {
-        self.present.clear();
-        self.present.resize((1_usize << key_bits).div_ceil(64), 0);
-        self.heads.clear();
-        self.heads.resize(1 << (key_bits - SPARE_BITS), 0);
-        self.entries.clear();
-        self.entries.push((0, 0, 0));
+    fn new(key_bits: u32) -> Self {
+        Self { present: vec![0; (1_usize << key_bits).div_ceil(64)], slots: vec![0; (1 << key_bits) / KEYS_A_SLOT] }
+    }
+
+    fn fill(&mut self, side: &Side) {
+        self.present.fill(0);
         side.each_product(0, |key, members| {
             self.present[key as usize / 64] |= 1 << (key % 64);
-            let next = std::mem::replace(&mut self.heads[(key >> SPARE_BITS) as usize], self.entries.len() as u32);
-            self.entries.push((key, next, members));
+            self.slots[key as usize / KEYS_A_SLOT] = members;
             true
         });
+    }
+
+    /// Gives `screen` the members of the stored and the probing product of each match, in batches, while it says to go on.
+    fn probe(&self, side: &Side, target: u32, mut screen: impl FnMut(&[[u64; 2]]) -> bool) {
+        let (mut matches, mut count) = ([[0; 2]; BATCH], 0);
+        let mut flush = |matches: &mut [[u64; 2]]| {
+            matches.iter_mut().for_each(|[key, _]| *key = self.slots[*key as usize / KEYS_A_SLOT]);
+            screen(matches)
+        };
+        side.each_product(target, |key, members| {
+            // Every probe is written and only a match is kept, which spares a branch that cannot be predicted.
+            matches[count] = [key.into(), members];
+            count += usize::from(is_set(&self.present, key as usize));
+            count < BATCH || flush(&mut matches[..std::mem::take(&mut count)])
+        });
+        flush(&mut matches[..count]);
     }
 }
 
@@ -136,7 +153,8 @@ pub(super) fn search(scorer: &Scorer, plan: Plan, allowance: f64, random: &mut R
     };
     let totals: Vec<f64> = scorer.residuals.iter().scan(0.0, running_total).collect();
 
-    let (mut shortlist, mut table, mut work) = (Shortlist::default(), Table::default(), 15.0 * totals.len() as f64);
+    let (mut shortlist, mut table, mut work) =
+        (Shortlist::default(), Table::new(plan.key_bits), 15.0 * totals.len() as f64);
     let mut order: Vec<u32> = (0..scorer.space.len() as u32).collect();
     loop {
         let draw = |_| {
@@ -157,39 +175,27 @@ pub(super) fn search(scorer: &Scorer, plan: Plan, allowance: f64, random: &mut R
                 ([0].into_iter().chain(keys).collect(), [[0; SCREEN]].into_iter().chain(screens).collect());
             Side { bits, keys, screens, depth }
         });
-        table.fill(&left, plan.key_bits);
+        table.fill(&left);
         work += plan.work;
 
-        // Rare levels and linked columns crowd the buckets, so a pass may have to be cut short.
+        // Rare levels and linked columns match far more often than chance, so a pass may have to be cut short.
         let limit = work + 3.0 * plan.work;
-        let target = key(&|row| scorer.residuals[row] < 0.0);
-        nuclet_kernels::vectorised!(right.each_product(
-            target,
-            #[inline(always)]
-            |key, members| {
-                if !is_set(&table.present, key as usize) {
-                    return true;
+        table.probe(&right, key(&|row| scorer.residuals[row] < 0.0), |matches| {
+            nuclet_kernels::vectorised!(for &[stored, probing] in matches {
+                let halves = [(&left, stored), (&right, probing)];
+                if first_screen(disagreements([signs[0], signs[1]], halves))
+                    && second_screen(disagreements(signs, halves))
+                {
+                    let bits = halves.into_iter().flat_map(|(side, members)| {
+                        unpacked(members).into_iter().filter_map(|member| Some(side.bits[member.checked_sub(1)?]))
+                    });
+                    scorer.offer(&bits.collect::<Vec<_>>(), &mut shortlist);
+                    work += 600.0 + 2.0 * scorer.words() as f64;
                 }
-                let mut next = table.heads[(key >> SPARE_BITS) as usize];
-                while next != 0 {
-                    let (stored, partners);
-                    (stored, next, partners) = table.entries[next as usize];
-                    work += if stored == key { MATCH_WORK } else { STEP_WORK };
-                    if stored == key
-                        && first_screen(disagreements([signs[0], signs[1]], [(&left, partners), (&right, members)]))
-                        && second_screen(disagreements(signs, [(&left, partners), (&right, members)]))
-                    {
-                        let sides = [(&left, partners), (&right, members)].into_iter();
-                        let bits = sides.flat_map(|(side, members)| {
-                            unpacked(members).into_iter().filter_map(|member| Some(side.bits[member.checked_sub(1)?]))
-                        });
-                        scorer.offer(&bits.collect::<Vec<_>>(), &mut shortlist);
-                        work += 400.0 + 2.0 * scorer.words() as f64;
-                    }
-                }
-                work < limit
-            }
-        ));
+            });
+            work += MATCH_WORK * matches.len() as f64;
+            work < limit
+        });
         if work + plan.work > allowance {
             return (shortlist, work);
         }

@@ -11,6 +11,8 @@ use crate::run::Run;
 use crate::tables::sum::{Sum, Tree};
 
 const ROUNDS_A_STEP: usize = 10;
+/// A row is left out of a tree when its slope and curvature are below this share of the mean slope.
+const TRIMMED: f32 = 0.1;
 /// Cells times outputs times rounds. A table too large for many rounds takes fewer and bolder ones.
 const MOST_WORK: usize = 15_000_000_000;
 
@@ -53,10 +55,16 @@ impl<'a> Boosting<'a> {
         let grow = |(output, scores): (usize, &mut Vec<f32>)| {
             let slopes = slopes[output..].iter().step_by(judge.prior.len());
             let sample = |(&row, &slope)| Sample { row: row as u32, slope, curvature: judge.goal.curvature(slope) };
-            let samples = split.training.iter().zip(slopes).map(sample).collect();
+            let mut samples: Vec<Sample> = split.training.iter().zip(slopes).map(sample).collect();
+            // Rows that are already sure, as most are of most classes, would not move a split.
+            let least = TRIMMED
+                * (samples.iter().map(|sample| f64::from(sample.slope.abs())).sum::<f64>() / samples.len() as f64)
+                    as f32;
+            let trimmed: Vec<Sample> =
+                samples.extract_if(.., |sample| sample.curvature.max(sample.slope.abs()) < least).collect();
             let (tree, rules) =
                 tree::grow(bins, samples, shape, output as u32, |row, value| scores[row as usize] += value);
-            for &row in &split.validation {
+            for row in trimmed.iter().map(|sample| sample.row as usize).chain(split.validation.iter().copied()) {
                 scores[row] += tree.descend(|node, _| rules[node].goes_left(bins.row(row as u32)));
             }
             tree

@@ -8,8 +8,8 @@ use crate::run::Run;
 use crate::tables::goal::Goal;
 use crate::tables::sum::Sum;
 
-/// A step must lower the loss by this share of the prior's loss.
-const LEAST_GAIN: f64 = 5e-4;
+/// A step must lower the loss by this share of itself, and by a tenth of this share of the prior's loss.
+const LEAST_GAIN: f64 = 1e-3;
 
 /// A model in training. Its scores are what it adds to the prior's.
 pub(super) trait Learner: Send {
@@ -59,6 +59,8 @@ impl Judge<'_> {
 
 pub(super) struct Member<'a> {
     pub name: &'static str,
+    /// Its share of the blend, relative to the others', where the validation rows say little.
+    pub trust: f32,
     start: Start<'a>,
     steps: usize,
     /// For the judge's rows, each from the learner that did not see it.
@@ -73,14 +75,14 @@ impl<'a> Member<'a> {
         let mut learners: Vec<_> = judge.folds.par_iter().map(&start).collect();
         let scores = vec![0.0; judge.rows.len() * judge.prior.len()];
         let prior_loss = judge.descend(&judge.rows, &mut scores.clone());
-        let mut member = Self { name, start, steps: steps.unvalidated, scores, kept: None };
+        let mut member = Self { name, trust: 1.0, start, steps: steps.unvalidated, scores, kept: None };
         let mut lowest = f64::INFINITY;
         for step in (1..=steps.most).take_while(|_| !judge.rows.is_empty()) {
             learners.par_iter_mut().try_for_each(|learner| learner.advance())?;
             run.advance(name, step, steps.most)?;
             let scores = learners.iter().map(|learner| learner.validation_scores()).collect::<Vec<_>>().concat();
             let loss = judge.descend(&judge.rows, &mut scores.clone());
-            if step == 1 || loss < lowest - LEAST_GAIN * prior_loss {
+            if step == 1 || loss < lowest - LEAST_GAIN * (lowest + 0.1 * prior_loss) {
                 (lowest, member.steps, member.scores) = (loss, step, scores);
             } else if step >= member.steps + steps.patience {
                 break;
@@ -92,6 +94,10 @@ impl<'a> Member<'a> {
             member.kept = learners.pop();
         }
         Ok(member)
+    }
+
+    pub fn trusted(self, trust: f32) -> Self {
+        Self { trust, ..self }
     }
 
     /// Trains on all `rows`, and adds `weight` times the result.

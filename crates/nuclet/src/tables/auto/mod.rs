@@ -71,8 +71,10 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
     if outputs <= MOST_TREE_OUTPUTS && !features.is_empty() {
         let bins = bins.get_or_init(|| Bins::new(training, &products));
         let (steps, shape) = boosting::plan(training.rows.len(), bins.inputs.len(), outputs);
+        // Trees vary much from one small sample to the next.
+        let trust = (training.rows.len() as f32 / 2000.0).clamp(0.3, 1.0);
         let start: Start = Box::new(move |split| Box::new(Boosting::new(bins, judge, shape, split, run)));
-        members.push(Member::tune("boosted trees", start, steps, judge, run)?);
+        members.push(Member::tune("boosted trees", start, steps, judge, run)?.trusted(trust));
     }
 
     let weights = weigh(&members, judge);
@@ -139,12 +141,12 @@ fn interactions(training: &Training, judge: &Judge, discovery: &Discovery, score
 
 /// The weights, none negative, with which the members' scores have the least validation loss.
 fn weigh(members: &[Member], judge: &Judge) -> Vec<f32> {
-    /// Draws the weights towards an even blend, which decides where few rows or no errors leave them open.
-    const PULL: f32 = 4.0;
+    /// Draws the weights towards each member's trust, which decides where few rows or no errors leave them open.
+    const PULL: f32 = 16.0;
     let mut kept: Vec<usize> = (0..members.len()).collect();
     loop {
-        let even = 1.0 / kept.len() as f32;
-        let mut weights = vec![even; kept.len()];
+        let trust: f32 = kept.iter().map(|&at| members[at].trust).sum();
+        let mut weights: Vec<f32> = kept.iter().map(|&at| members[at].trust / trust).collect();
         minimise::minimise(&mut weights, 50, |weights, gradient| {
             let mut scores = vec![0.0; members[0].scores.len()];
             kept.iter()
@@ -152,10 +154,11 @@ fn weigh(members: &[Member], judge: &Judge) -> Vec<f32> {
                 .for_each(|(&at, &weight)| math::add_scaled(&mut scores, weight, &members[at].scores));
             let mut loss = judge.descend(&judge.rows, &mut scores);
             // A quantity's squared error is in units of its variance, and not of the noise that is left.
-            let pull = if let Goal::Values { .. } = judge.goal { PULL / 100.0 } else { PULL };
+            let pull = if let Goal::Values { .. } = judge.goal { PULL / 400.0 } else { PULL };
             for ((&at, weight), gradient) in kept.iter().zip(weights).zip(gradient) {
-                *gradient = math::dot(&scores, &members[at].scores) + pull * (weight - even);
-                loss += f64::from(0.5 * pull * (weight - even).powi(2));
+                let excess = weight - members[at].trust / trust;
+                *gradient = math::dot(&scores, &members[at].scores) + pull * excess;
+                loss += f64::from(0.5 * pull * excess * excess);
             }
             loss
         });

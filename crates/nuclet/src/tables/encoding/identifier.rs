@@ -14,9 +14,16 @@ const QUANTITY_WORDS: [&str; 10] = ["year", "month", "week", "day", "date", "hou
 
 /// Text that is mostly distinct; or distinct whole numbers that are named like an identifier, or fill their range.
 pub(super) fn is_identifier(name: &str, column: &Column) -> bool {
-    if let Cells::Coded(texts, codes) = &column.0
-        && texts.len() < FEWEST_ROWS.min(codes.len())
-    {
+    // Most columns show at once that they are none, which spares sorting them.
+    let repeats = match &column.0 {
+        Cells::Coded(texts, codes) => texts.len() < FEWEST_ROWS.min(codes.len()),
+        Cells::Single(values) => values.first_chunk::<100>().is_some_and(|first| {
+            first.iter().any(|value| value.fract().abs() > 0.0)
+                || first.map(f32::to_bits).iter().collect::<HashSet<_>>().len() < 50
+        }),
+        Cells::Double(_) => false,
+    };
+    if repeats {
         return false;
     }
     let words = words(name);
