@@ -106,7 +106,9 @@ class Bench:
         """The values of a regressor or, with --probabilities, a column for each class."""
         text = subprocess.check_output([NUCLET, "predict", self.model, self.file(table), *options], text=True)
         header, *rows = csv.reader(io.StringIO(text))
-        return np.array([row[-table.target.nunique() :] if options else row[header.index("value")] for row in rows], float)
+        return np.array(
+            [row[-table.target.nunique() :] if options else row[header.index("value")] for row in rows], float
+        )
 
     def accuracy(self, table: pd.DataFrame) -> float:
         return float(np.mean(self.predict(table, "--probabilities").argmax(axis=1) == table.target))
@@ -135,12 +137,17 @@ def heading(*titles: str) -> None:
 
 
 def line(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def lightgbm(kind: Any) -> list[Any]:
     """Its defaults, and a longer and finer run. The better one is reported."""
-    return [kind(verbose=-1, n_jobs=1), kind(verbose=-1, n_jobs=1, n_estimators=500, learning_rate=0.05, min_child_samples=10)]
+    return [
+        kind(verbose=-1, n_jobs=1),
+        kind(verbose=-1, n_jobs=1, n_estimators=500, learning_rate=0.05, min_child_samples=10),
+    ]
 
 
 def recover(bench: Bench, cases: Iterable[Case], seeds: range) -> None:
@@ -219,7 +226,12 @@ def wide(bench: Bench) -> None:
     risk = np.where((genotypes[:, 1234] == 1) ^ (genotypes[:, 8765] == 1), 0.65, 0.35)
     explanation = bench.train(frame(genotypes, random.random(2000) < risk), "--model", "terms")
     heading("10,000 SNPs by 2,000 rows; x1234 and x8765 interact", "orders covered", "s", "peak MB")
-    line(", ".join(sorted(named(explanation))), explanation["search"]["exhaustive_order"], bench.seconds, round(bench.megabytes))
+    line(
+        ", ".join(sorted(named(explanation))),
+        explanation["search"]["exhaustive_order"],
+        bench.seconds,
+        round(bench.megabytes),
+    )
 
 
 def tall(bench: Bench) -> None:
@@ -236,7 +248,12 @@ def tall(bench: Bench) -> None:
         line(f"{kind}, from {ending}", bench.accuracy(test), f"{bench.seconds:.1f}", round(bench.megabytes))
     start = time.perf_counter()
     peer = LGBMClassifier(verbose=-1).fit(x[:1_000_000], table.target[:1_000_000])
-    line("LightGBM's defaults, from memory", peer.score(inputs(test), test.target), f"{time.perf_counter() - start:.1f}", "")
+    line(
+        "LightGBM's defaults, from memory",
+        peer.score(inputs(test), test.target),
+        f"{time.perf_counter() - start:.1f}",
+        "",
+    )
 
 
 def general(bench: Bench) -> None:
@@ -273,9 +290,15 @@ def hidden(bench: Bench) -> None:
         for seed in bench.runs(2):
             training, test, _ = case.draw(seed)
             bench.train(training)
-            families = [lightgbm(LGBMClassifier), [LogisticRegression(C=c) for c in (0.01, 1)], [MLPClassifier(random_state=0)]]
+            families = [
+                lightgbm(LGBMClassifier),
+                [LogisticRegression(C=c) for c in (0.01, 1)],
+                [MLPClassifier(random_state=0)],
+            ]
             x, x_test = 2 * inputs(training) - 1, 2 * inputs(test) - 1
-            best = [max(peer.fit(x, training.target).score(x_test, test.target) for peer in peers) for peers in families]
+            best = [
+                max(peer.fit(x, training.target).score(x_test, test.target) for peer in peers) for peers in families
+            ]
             scores.append([bench.accuracy(test), *best, bench.seconds])
         line(case, *np.mean(scores, axis=0))
 
@@ -288,9 +311,13 @@ def poelwijk(bench: Bench) -> None:
         for kind in ["auto", "terms", "implicit"]:
             bench.train(training, "--model", kind)
             scores.setdefault(kind, []).append(r2_score(test.target, bench.predict(test)))
-        peers = zip(["LightGBM, defaults", "LightGBM, 500 trees", "ridge"], [*lightgbm(LGBMRegressor), RidgeCV()], strict=True)
+        peers = zip(
+            ["LightGBM, defaults", "LightGBM, 500 trees", "ridge"], [*lightgbm(LGBMRegressor), RidgeCV()], strict=True
+        )
         for name, peer in peers:
-            scores.setdefault(name, []).append(peer.fit(inputs(training), training.target).score(inputs(test), test.target))
+            scores.setdefault(name, []).append(
+                peer.fit(inputs(training), training.target).score(inputs(test), test.target)
+            )
     heading(*scores)
     line(*(float(np.mean(folds)) for folds in scores.values()))
     terms = bench.train(table, "--model", "terms")["terms"]

@@ -75,3 +75,13 @@ fn the_implicit_model_reads_out_a_short_term() {
     assert_eq!(named(&model), ["x1 x5 x6"]);
     assert_eq!(model.summary().validation.unwrap().score, 1.0);
 }
+
+#[test]
+fn a_crowd_of_small_effects_does_not_hide_a_long_term() {
+    let rows = signs(4000, 140, 14);
+    let value = |x: &Vec<f32>| f64::from(x[3..].iter().sum::<f32>() + 4.0 * x[0] * x[1] * x[2]);
+    let mut options = options(Kind::Terms);
+    options.table.budget = Some(0.2);
+    let model = train(&array(&rows), &Target::Values(rows.iter().map(value).collect()), &options).unwrap();
+    assert!(named(&model).contains(&"x0 x1 x2".into()));
+}

@@ -20,6 +20,8 @@ const REACH: f32 = 6.0;
 const VISITS: usize = 400_000;
 /// Thresholds that the implicit model takes of a number: its gradient fades fast as inputs are added.
 const IMPLICIT_CUTS: usize = 3;
+/// A table with no more conditions than this keeps them all.
+const FEW_CONDITIONS: usize = 45;
 
 /// `--model nucleus`, `dbn` and `higher-order`.
 pub(super) fn fit_network(training: &Training, notes: &mut Vec<String>) -> Result<Learned> {
@@ -50,9 +52,14 @@ pub(super) fn fit_network(training: &Training, notes: &mut Vec<String>) -> Resul
 /// `--model implicit`. Its terms are those of its units that pass the same test as the search's.
 pub(super) fn fit_implicit(training: &Training, notes: &mut Vec<String>) -> Result<Learned> {
     let Training { encoding, goal, options, run, .. } = *training;
+    let are_many = encoding.profiles.iter().map(|profile| profile.tests.len()).sum::<usize>() > FEW_CONDITIONS;
     let thinned = |column: usize| {
         let profile = &encoding.profiles[column];
-        let step = if profile.levels.is_empty() { profile.tests.len().div_ceil(IMPLICIT_CUTS + 1).max(1) } else { 1 };
+        let step = if are_many && profile.levels.is_empty() {
+            profile.tests.len().div_ceil(IMPLICIT_CUTS + 1).max(1)
+        } else {
+            1
+        };
         let is_kept =
             move |(condition, place): &(Condition, usize)| place % step == 0 || condition.test == Test::Missing;
         encoding.conditions(column).zip(1..).filter(is_kept).map(|(condition, _)| condition)

@@ -14,7 +14,8 @@ use crate::run::Run;
 
 /// Terms for one outcome, beyond which only the wide searches may add a few.
 const MOST_TERMS: usize = 100;
-const LATE_TERMS: usize = 8;
+const LATE_TERMS: usize = 12;
+const LATE_TERMS_A_SEARCH: usize = 2;
 /// The best candidates of a search whose neighbours are tried, and how often that is repeated.
 const CLIMBERS: usize = 4;
 const CLIMBS: usize = 3;
@@ -90,14 +91,14 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(&mut self, spaces: &Spaces) -> Result<()> {
-        while self.late_terms.is_none_or(|count| count < LATE_TERMS) {
+        loop {
             self.spend(0.0)?;
             let residuals = self.selection.fitter.residuals(&self.selection.fit);
             let scorer = Scorer::new(&spaces.all, &residuals, self.selection.significance);
             self.charge((40 + spaces.all.len() / 8) as f64 * residuals.len() as f64);
             let grown = self.selection.fitter.work.load(Ordering::Relaxed) as f64;
             if grown > self.allowance.growing || self.selection.fit.terms.len() >= MOST_TERMS {
-                self.late_terms = Some(self.late_terms.map_or(0, |count| count + 1));
+                self.late_terms = Some(0);
             } else if self.search_nearby(&scorer) || self.selection.shorten() {
                 continue;
             }
@@ -178,8 +179,14 @@ impl<'a> Search<'a> {
         Ok(false)
     }
 
-    /// Also keeps the candidates, so that several terms from one costly search need no second one.
+    /// Whether to start again. It keeps the candidates, so that several terms from one costly search need no second one.
     fn admit_from_afar(&mut self, scorer: &Scorer, found: Shortlist) -> bool {
+        if let Some(count) = self.late_terms {
+            // Starting again would meet the same crowd of small short terms, and never reach the longer searches.
+            let turns = 0..LATE_TERMS_A_SEARCH.min(LATE_TERMS - count);
+            self.late_terms = Some(count + turns.take_while(|_| self.admit(scorer, found.clone())).count());
+            return false;
+        }
         self.pool.splice(..0, found.terms().cloned());
         self.pool.truncate(256);
         self.admit(scorer, found)

@@ -31,9 +31,9 @@ pub(crate) fn kept(value: f64) -> f64 {
 
 /// Whether digits are a code, such as `007`, that would not survive being stored as a number.
 pub(super) fn is_code(text: &str) -> bool {
-    text.len() > 1
-        && (text.starts_with('0') || text.len() > EXACT_DIGITS)
-        && text.bytes().all(|byte| byte.is_ascii_digit())
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    (text.len() > 1 && text.starts_with('0') || digits.len() > EXACT_DIGITS)
+        && digits.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// The shortest text of a kept number; empty for a missing one.

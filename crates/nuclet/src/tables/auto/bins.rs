@@ -31,7 +31,9 @@ impl Bins {
     pub fn new(training: &Training, products: &[Feature]) -> Self {
         let (profiles, values) = (&training.encoding.profiles, training.values);
         let rows = sample(training.rows.clone(), SAMPLED, "bin rows", training.run);
-        let most = (training.rows.len() / 8).clamp(32, 254).min((MOST_BINS / profiles.len()).max(8));
+        // A large table's time goes into its histograms, which fewer bins keep in the L2 cache.
+        let finest = if training.rows.len() > super::MANY_ROWS { 127 } else { 254 };
+        let most = (training.rows.len() / 8).clamp(32, finest).min((MOST_BINS / profiles.len()).max(8));
         let columns = profiles.par_iter().enumerate().filter(|(_, profile)| !profile.tests.is_empty()).map(
             |(column, profile)| {
                 let is_category = profile.moments.is_none();

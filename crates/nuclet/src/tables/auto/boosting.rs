@@ -19,7 +19,12 @@ const MOST_WORK: usize = 15_000_000_000;
 /// How the trees of a table are grown.
 pub(super) fn plan(rows: usize, inputs: usize, outputs: usize) -> (Steps, Shape) {
     let rounds = (MOST_WORK / (rows * inputs * outputs)).clamp(50, 1000);
-    let steps = Steps { most: rounds / ROUNDS_A_STEP, patience: 3, unvalidated: rounds.min(100) / ROUNDS_A_STEP };
+    let steps = Steps {
+        most: rounds / ROUNDS_A_STEP,
+        patience: 3,
+        unvalidated: rounds.min(100) / ROUNDS_A_STEP,
+        is_costly: true,
+    };
     let leaves = if rows < 50_000 { 31 } else { 63 };
     (steps, Shape { leaves, fewest_rows: (rows / 100).clamp(3, 20), rate: (30.0 / rounds as f32).clamp(0.1, 0.3) })
 }

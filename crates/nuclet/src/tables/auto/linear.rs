@@ -14,10 +14,10 @@ use crate::tables::{Training, sample};
 
 /// Half of each, times the squared weights, is added to the summed loss.
 const PENALTIES: [f32; 8] = [3000.0, 300.0, 60.0, 15.0, 4.0, 1.0, 0.2, 0.02];
-const STEPS: Steps = Steps { most: PENALTIES.len(), patience: 2, unvalidated: 6 };
+const STEPS: Steps = Steps { most: PENALTIES.len(), patience: 2, unvalidated: 6, is_costly: false };
 const MOST_ITERATIONS: usize = 60;
 /// Feature values that are held in memory. More rows would hardly move so simple a model.
-const MOST_VALUES: usize = 10_000_000;
+const MOST_VALUES: usize = 4_000_000;
 const FEWEST_ROWS: usize = 5000;
 
 pub(super) struct Linear<'a> {

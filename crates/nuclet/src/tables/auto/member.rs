@@ -31,6 +31,8 @@ pub(super) struct Steps {
     pub patience: usize,
     /// Steps that are taken when no rows can be held out.
     pub unvalidated: usize,
+    /// Whether, on a large table, the validated learner is kept in place of training another.
+    pub is_costly: bool,
 }
 
 /// Makes a learner for a split of the rows.
@@ -89,6 +91,7 @@ impl<'a> Member<'a> {
             }
         }
         if let [fold] = &judge.folds[..]
+            && steps.is_costly
             && fold.training.len() >= super::MANY_ROWS
         {
             member.kept = learners.pop();
