@@ -36,7 +36,7 @@ proptest! {
         pattern in prop::collection::vec(0..40u32, 1..5),
         repeats in prop_oneof![1..3usize, 1..60usize],
         depth in prop_oneof![0..20usize, 280..700usize],
-        width in prop_oneof![1..35usize, 1..150usize],
+        width in prop_oneof![1..35usize, 1..150usize, Just(127)],
         mode in 0..4,
     ) {
         let rows = Axis::repeat(&pattern, repeats, 3);

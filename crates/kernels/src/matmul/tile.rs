@@ -9,6 +9,7 @@ use std::slice::from_raw_parts_mut;
 use fearless_simd::prelude::*;
 
 use super::{Axis, Finish, Matrix, Rows};
+use crate::Buffer;
 
 /// A panel of the right factor this deep, two vectors wide, stays in the L1 cache.
 const DEPTH_BLOCK: usize = 288;
@@ -20,7 +21,7 @@ pub(super) struct Scratch {
     depths: Vec<usize>,
     rows: Vec<usize>,
     out_rows: Vec<usize>,
-    ragged: Vec<f32>,
+    copy: Buffer,
 }
 
 thread_local! {
@@ -81,13 +82,15 @@ pub(super) fn multiply<S: Simd>(
                 let width = (vectors * lanes).min(right.width - column);
                 let (mut panel, mut right_step) =
                     (right.values.get(first * right.step + column..).unwrap_or_default(), right.step);
-                if end > first && (end - first - 1) * right_step + vectors * lanes > panel.len() {
-                    // The last vector would pass the slice's end, so it reads a padded copy.
-                    scratch.ragged.resize((end - first) * vectors * lanes, 0.0);
-                    for (k, copy) in scratch.ragged.chunks_exact_mut(vectors * lanes).enumerate() {
+                // Rows a large power of two apart evict each other from the caches.
+                let crowded = right_step.is_multiple_of(128) && height >= 36;
+                if end > first && (crowded || (end - first - 1) * right_step + vectors * lanes > panel.len()) {
+                    // Also where the last vector would pass the slice's end, the tiles read a padded copy.
+                    scratch.copy.resize((end - first) * vectors * lanes);
+                    for (k, copy) in scratch.copy.chunks_exact_mut(vectors * lanes).enumerate() {
                         copy[..width].copy_from_slice(&panel[k * right_step..][..width]);
                     }
-                    (panel, right_step) = (&scratch.ragged, vectors * lanes);
+                    (panel, right_step) = (&scratch.copy, vectors * lanes);
                 }
                 let add = block > 0 || matches!(finish, Finish::Add);
                 let block = Block {

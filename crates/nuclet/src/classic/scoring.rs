@@ -10,18 +10,15 @@ use crate::train::Examples;
 use crate::validation::Calibration;
 use crate::{Error, Result};
 
-/// Inputs that are run together: enough to fill matrix tiles, few enough to stay in the L2 cache.
-const TOGETHER: usize = 24;
-
 /// A row of probabilities for each item, which `prepare` turns into the network's input.
 pub(crate) fn read<T>(network: &Network, items: impl Iterator<Item = T>, prepare: impl Fn(T, &mut [f32])) -> Vec<f32> {
     let (size, mut scores) = (network.input().size(), Vec::new());
-    let mut items = items.fuse();
+    let (mut items, together) = (items.fuse(), network.pass_size());
     Pass::borrow(|pass| {
-        let mut count = TOGETHER;
-        while count == TOGETHER {
+        let mut count = together;
+        while count == together {
             count = 0;
-            for item in items.by_ref().take(TOGETHER) {
+            for item in items.by_ref().take(together) {
                 prepare(item, &mut pass.input(network, count + 1)[count * size..]);
                 count += 1;
             }
@@ -41,7 +38,7 @@ pub(crate) fn calibrate(
     chosen: &[usize],
     run: Run,
 ) -> Option<(Validation, f32)> {
-    let (classes, chunks): (_, Vec<&[usize]>) = (network.output().size(), chosen.chunks(TOGETHER).collect());
+    let (classes, chunks): (_, Vec<&[usize]>) = (network.output().size(), chosen.chunks(network.pass_size()).collect());
     let scored = run.workers.map(chunks.len(), |chunk| {
         let (inputs, truth) = rows_of(examples, chunks[chunk], [network.input().size(), classes]);
         (network.run(&inputs), truth)

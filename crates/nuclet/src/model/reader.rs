@@ -4,8 +4,8 @@ use super::Probabilities;
 use crate::data::Samples;
 use crate::{Error, Picture, PictureSource, Result, Workers};
 
-/// Pictures that one thread takes at a time: enough to fill matrix tiles, few enough to stay in the L2 cache.
-const CHUNK: usize = 24;
+/// Pictures that one thread takes at a time: whole passes for most networks.
+const CHUNK: usize = 96;
 
 /// A model that turns pictures into probabilities.
 pub(crate) trait Reader: Sync {
@@ -36,7 +36,7 @@ pub(crate) fn read_all(
 ) -> (Vec<f32>, Vec<(usize, Error)>) {
     let count = pictures.len();
     // A few pictures may be large ones, and are then worth spreading over the threads.
-    let chunk = if count > 1 { count.div_ceil(workers.threads()).min(CHUNK) } else { 1 };
+    let chunk = if count > 1 { count.div_ceil(2 * workers.threads()).min(CHUNK) } else { 1 };
     let chunks = workers.map(count.div_ceil(chunk), |piece| {
         let indices = piece * chunk..count.min((piece + 1) * chunk);
         let mut unreadable = Vec::new();

@@ -1,5 +1,7 @@
 //! First-order local units with shared weights: a convolution, computed directly by the indexed matrix product.
 
+use std::ops::Range;
+
 use nuclet_kernels::{Axis, Finish, Matrix, Rows, matmul, matmul_into, transpose, vectorised};
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +37,17 @@ pub(super) struct Plan {
     /// The windows, and where their outputs lie, column by column. Neighbours in a row overlap, and adding to one
     /// straight after the other would stall on the unfinished store.
     by_column: [Vec<u32>; 2],
+    /// Where each output position lies.
+    positions: Vec<u32>,
+    bands: Vec<Band>,
+}
+
+/// Output rows whose windows hold the same rows of padding. The forward pass skips those, which on a small map is a
+/// sixth of the work.
+#[derive(Debug)]
+struct Band {
+    positions: Range<usize>,
+    taps: Range<usize>,
 }
 
 impl Local {
@@ -55,8 +68,11 @@ impl Local {
             grid(output.width, self.stride * input.channels, output.height, self.stride * line),
             grid(output.width, self.filters, output.height, output.width * self.filters),
         ];
+        let positions = grid(1, 0, output.pixels(), self.filters);
         Some(Plan {
             by_column,
+            positions,
+            bands: self.bands(input, output),
             local: self,
             input,
             padded,
@@ -64,6 +80,22 @@ impl Local {
             windows,
             taps: grid(self.size, line, self.size * input.channels, 1),
         })
+    }
+
+    fn bands(self, input: Shape, output: Shape) -> Vec<Band> {
+        const SMALL: usize = 9;
+        let run = self.size * input.channels;
+        let mut bands: Vec<Band> = Vec::new();
+        for row in 0..output.height {
+            let top = row * self.stride;
+            let inside = self.padding.saturating_sub(top) * run..self.size.min(self.padding + input.height - top) * run;
+            let taps = if output.height <= SMALL { inside } else { 0..self.size * run };
+            match bands.last_mut() {
+                Some(band) if band.taps == taps => band.positions.end += output.width,
+                _ => bands.push(Band { positions: row * output.width..(row + 1) * output.width, taps }),
+            }
+        }
+        bands
     }
 }
 
@@ -128,7 +160,18 @@ impl Operation for Plan {
         let finish = Finish::Bias { bias: &step.weights[self.weight_count()..], rectify: self.local.rectify };
         for group in self.groups(step.examples) {
             let output = &mut step.output[group.0 * self.output.size()..];
-            matmul(self.windows(step.input, group, room), Rows::new(step.weights, self.local.filters), output, finish);
+            let values = self.windows(step.input, group, room).values;
+            for Band { positions, taps } in &self.bands {
+                let rows = Axis::repeat(&self.windows[positions.clone()], group.1, self.padded.size());
+                let windows = Matrix { values, rows, columns: Axis::repeat(&self.taps[taps.clone()], 1, 0) };
+                let weights = Rows::new(&step.weights[taps.start * self.local.filters..], self.local.filters);
+                if self.bands.len() == 1 {
+                    matmul(windows, weights, output, finish);
+                } else {
+                    let out_rows = Axis::repeat(&self.positions[positions.clone()], group.1, self.output.size());
+                    matmul_into(windows, weights, output, out_rows, finish);
+                }
+            }
         }
     }
 

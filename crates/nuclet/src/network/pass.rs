@@ -95,13 +95,19 @@ impl Pass {
 }
 
 impl Network {
+    /// How many examples to predict in one pass: as many as keep every stage's values in the L2 cache, so that large
+    /// weights are fetched seldom.
+    pub fn pass_size(&self) -> usize {
+        const VALUES: usize = 112 * 1024;
+        let each: usize = self.layers.iter().map(|layer| layer.output.size()).sum();
+        6 * (VALUES / (each + self.input.size()) / 6).clamp(1, 16)
+    }
+
     /// The outputs for whole examples laid one after another, on the calling thread.
     pub fn run(&self, inputs: &[f32]) -> Vec<f32> {
-        // Enough examples to fill matrix tiles, few enough to stay in the L2 cache.
-        const EXAMPLES: usize = 24;
         let mut outputs = Vec::with_capacity(inputs.len() / self.input.size() * self.output().size());
         Pass::borrow(|pass| {
-            for inputs in inputs.chunks(EXAMPLES * self.input.size()) {
+            for inputs in inputs.chunks(self.pass_size() * self.input.size()) {
                 pass.input(self, inputs.len() / self.input.size()).copy_from_slice(inputs);
                 outputs.extend_from_slice(pass.forward(self));
             }

@@ -54,6 +54,26 @@ impl Grey {
     }
 }
 
+/// The grey picture along the colours' second direction, unless they vary in hardly more than one.
+pub fn second_grey(rgb: &[f32]) -> Option<Vec<f32>> {
+    const LEAST_SHARE: f32 = 0.005;
+    let pixels = rgb.as_chunks::<3>().0;
+    let first = Grey::Contrast.weights(pixels);
+    let without_first =
+        |&pixel: &[f32; 3]| [0, 1, 2].map(|c| pixel[c] - first[c] * dot(pixel, first) / dot(first, first));
+    let second = Grey::Contrast.weights(&pixels.iter().map(without_first).collect::<Vec<_>>());
+    let [along_first, second] =
+        [first, second].map(|axis| pixels.iter().map(|&pixel| dot(pixel, axis)).collect::<Vec<f32>>());
+    let spread = |values: &[f32]| {
+        let mean = values.iter().sum::<f32>() / values.len() as f32;
+        values.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / values.len() as f32
+    };
+    // Where nothing is left, the search falls back on brightness, which the first grey already shows.
+    let rest: f32 =
+        (0..3).map(|c| spread(&pixels.iter().map(|pixel| without_first(pixel)[c]).collect::<Vec<_>>())).sum();
+    (rest > 3.0 * LEAST_SHARE * spread(&along_first) + 1e-4).then_some(second)
+}
+
 pub(super) fn is_grey(rgb: &[[f32; 3]]) -> bool {
     rgb.iter().all(|[red, green, blue]| red == green && green == blue)
 }
@@ -73,5 +93,13 @@ mod tests {
         assert!((grey[1] - grey[0]).abs() < 0.01);
         Grey::Contrast.apply(&rgb, &mut grey);
         assert!(grey[1] - grey[0] > 0.6, "{grey:?}");
+    }
+
+    #[test]
+    fn a_faint_tint_under_strong_shading_shows_in_the_second_grey() {
+        let shaded = |tint: f32| [0.1, 0.9].map(|level| [level + tint, level, level - tint]).concat();
+        assert_eq!(second_grey(&[shaded(0.0), shaded(0.0)].concat()), None);
+        let grey = second_grey(&[shaded(0.0), shaded(0.1)].concat()).unwrap();
+        assert!((grey[0] - grey[1]).abs() < 0.01 && (grey[0] - grey[2]).abs() > 0.09, "{grey:?}");
     }
 }

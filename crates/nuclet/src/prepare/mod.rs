@@ -8,7 +8,7 @@ pub(crate) mod object;
 mod resample;
 mod survey;
 
-pub use colour::Grey;
+pub use colour::{Grey, second_grey};
 pub use frames::Frames;
 pub use framing::{Framing, VARIANCE_FLOOR, standardise};
 pub use object::Object;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::SceneViews;
 use super::probe::{Probe, members, read_views};
-use super::training::{FEW, Job};
+use super::training::Job;
 use super::treatment::Treatment;
 use crate::Result;
 use crate::data::Selection;
@@ -108,17 +108,18 @@ pub(super) fn name_pairs(
     validation: &[usize],
 ) -> Result<Vec<String>> {
     let everything: Vec<usize> = (0..job.labels.len()).collect();
-    let enough = job.labels.select(validation).counts().iter().all(|&count| count >= 20);
-    // Training pictures are known by heart unless they are deformed, which adds confusions of its own.
-    let (views, examples, noticeable) = if enough && everything.len() >= FEW {
-        (exact, validation, 0.028)
-    } else {
-        (deformed, &everything[..], SUSPECT)
+    let least = job.labels.select(validation).counts().into_iter().min().unwrap_or(0);
+    let worse_than = |least_rate: f32, views, examples| {
+        confusions(job, network, views, examples).into_iter().take_while(move |pair| pair.1 >= least_rate)
     };
+    // Training pictures are known by heart unless they are deformed, which adds confusions of its own.
+    let mut pairs: Vec<_> = worse_than(SUSPECT, deformed, &everything).collect();
+    if least > 0 {
+        pairs.splice(0..0, worse_than((0.45 / (least as f32).sqrt()).max(0.028), exact, validation));
+    }
+    let mut seen = std::collections::BTreeSet::new();
     let (studio, mut notes) = (Studio::new([24; 2], job.run), Vec::new());
-    for (pair, rate) in
-        confusions(job, network, views, examples).into_iter().take_while(|pair| pair.1 >= noticeable).take(4 * PAIRS)
-    {
+    for (pair, rate) in pairs.into_iter().filter(|pair| seen.insert(pair.0)).take(4 * PAIRS) {
         let members: Vec<usize> = members(job, &everything, pair).concat();
         let (pictures, labels) = (Selection { pictures: job.pictures, indices: &members }, job.labels.select(&members));
         let survey = Survey::of(&pictures, job.run)?;

@@ -51,6 +51,9 @@ impl Memory {
         let mut members = vec![Vec::new(); classes];
         labels.indices().iter().enumerate().for_each(|(example, &class)| members[class as usize].push(example));
         let moments = run.workers.map(classes, |class| {
+            if members[class].is_empty() {
+                return vec![(0.0, 0.0); width];
+            }
             let [inputs, _] =
                 draw_views(network, views, &members[class], count, &mut run.stream("memory", class as u64));
             let rows = body.run(&inputs);

@@ -134,11 +134,11 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
 
     let views = ObjectViews { objects: &objects, classes: labels.indices(), sight: &sight, deform: true };
     let validation = held_out.split.validation.clone();
-    let mut fitted =
+    let (mut fitted, validated) =
         job.complete(Sight::Object(sight.clone()), network, &views, held_out, (visits as usize).max(3 * labels.len()))?;
     fitted.notes.extend(collisions::name_pairs(
         job,
-        &fitted.model.network,
+        &validated,
         [&ObjectViews { deform: false, ..views }, &views],
         &validation,
     )?);

@@ -24,6 +24,7 @@ pub(super) fn read_views(
     run: Run,
 ) -> Vec<u32> {
     let (random, outputs) = (&mut run.stream("views", stream as u64), network.output().size());
+    let count = if examples.is_empty() { 0 } else { count };
     let mut inputs = vec![0.0; count * network.input().size()];
     for (view, input) in inputs.chunks_exact_mut(network.input().size()).enumerate() {
         views.draw(examples[view * examples.len() / count], random, input, &mut vec![0.0; outputs]);

@@ -7,7 +7,7 @@ use super::{Looks, Symmetry};
 use crate::model::Inspection;
 use crate::network::Network;
 use crate::nuisance::{Ranges, Subject};
-use crate::prepare::{Framing, Window, standardise};
+use crate::prepare::{Framing, Window, resample, second_grey, standardise};
 use crate::{Error, Picture, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -70,12 +70,30 @@ impl SceneSight {
     }
 
     fn look_through(&self, picture: &Picture, window: Window, share: f32, looks: &mut Looks) {
-        let start = looks.inputs.len();
-        looks.inputs.resize(start + self.framing.frame.size(), 0.0);
-        self.framing.crop(picture, window, &mut looks.inputs[start..]);
-        normalise(&mut looks.inputs[start..], &self.ranges);
-        self.symmetry.extend(&mut looks.inputs, self.framing.frame);
-        looks.shares.push(share);
+        let frame = self.framing.frame;
+        let mut add = |share: f32, fill: &dyn Fn(&mut [f32])| {
+            let start = looks.inputs.len();
+            looks.inputs.resize(start + frame.size(), 0.0);
+            fill(&mut looks.inputs[start..]);
+            normalise(&mut looks.inputs[start..], &self.ranges);
+            self.symmetry.extend(&mut looks.inputs, frame);
+            looks.shares.push(share);
+        };
+        // A model that has seen no colour cannot know which grey shows the ink, so it tries four.
+        let tries_greys = self.ranges.lighting && self.ranges.polarity >= 1.0 && self.finder.is_none();
+        if !(tries_greys && picture.channels() > self.framing.source.channels.max(frame.channels)) {
+            return add(share, &|out| self.framing.crop(picture, window, out));
+        }
+        let (mut rgb, mut first) = (vec![0.0; 3 * frame.pixels()], vec![0.0; frame.pixels()]);
+        resample(picture, window, [frame.width, frame.height], &mut rgb);
+        self.framing.grey.apply(&rgb, &mut first);
+        let Some(mut second) = second_grey(&rgb) else { return add(share, &|out| out.copy_from_slice(&first)) };
+        standardise(&mut first);
+        standardise(&mut second);
+        for (part, of_first, of_second) in [(0.34, 1.0, 0.0), (0.22, 0.0, 1.0), (0.22, 1.0, 1.0), (0.22, 1.0, -1.0)] {
+            let greys = || first.iter().zip(&second).map(|(first, second)| of_first * first + of_second * second);
+            add(share * part, &|out| out.iter_mut().zip(greys()).for_each(|(out, grey)| *out = grey));
+        }
     }
 
     pub(super) fn inspect(&self, picture: &Picture, network: &Network, class: usize) -> Inspection {

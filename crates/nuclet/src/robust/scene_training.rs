@@ -177,14 +177,14 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     );
     held_out.notes.splice(0..0, [chosen, treatment.describe(ignore)].into_iter().chain(notes));
     let examples = held_out.split.validation.clone();
-    let mut fitted = job.complete(Sight::Scene(sight.clone()), network, &views, held_out, visits)?;
+    let (mut fitted, validated) = job.complete(Sight::Scene(sight.clone()), network, &views, held_out, visits)?;
     if !finds && treatment.ranges.size >= 1.0 && treatment.ranges.position >= 1.0 {
         let usual_span = second_look::usual_span(job, &fitted.model, &sight, views)?;
         fitted.model.sight = Sight::Scene(SceneSight { usual_span, ..sight });
     }
     if symmetry.views() > 1 || finds {
         let clean = SceneViews { ranges: Ranges { background: false, ..views.ranges }, foreign: false, ..views };
-        fitted.notes.extend(collisions::name_pairs(job, &fitted.model.network, [&clean; 2], &examples)?);
+        fitted.notes.extend(collisions::name_pairs(job, &validated, [&clean; 2], &examples)?);
     }
     Ok(Fitted { ignored: treatment.ignored(ignore), ..fitted })
 }

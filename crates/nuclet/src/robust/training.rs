@@ -16,7 +16,7 @@ use crate::{Labels, Options, PictureSource, Result};
 /// The share of each target that is spread over all the outputs.
 const SMOOTHING: f32 = 0.04;
 /// With fewer examples than this the validation examples are too precious to leave out, so training ends on them too.
-pub(super) const FEW: usize = 10_000;
+const FEW: usize = 10_000;
 /// The share of training that comes after validation, in that case.
 const ENCORE: f32 = 0.25;
 
@@ -105,6 +105,8 @@ impl Job<'_> {
     }
 
     /// Trains for `visits` unless the epochs are given, validates, and calibrates.
+    ///
+    /// Also returns the network as it was before it saw any validation example.
     pub fn complete(
         &self,
         sight: Sight,
@@ -112,7 +114,7 @@ impl Job<'_> {
         views: &dyn Examples,
         held_out: HeldOut,
         visits: usize,
-    ) -> Result<Fitted<RobustModel>> {
+    ) -> Result<(Fitted<RobustModel>, Network)> {
         let HeldOut { split: Split { training, validation }, mut notes } = held_out;
         let everything: Vec<usize> = (0..self.labels.len()).collect();
         let encore = if validation.is_empty() || everything.len() >= FEW { 0.0 } else { ENCORE };
@@ -126,6 +128,7 @@ impl Job<'_> {
         let folded = learn(&mut network, views, &self.balanced(&training), &schedule(before), "training", self.run)?;
         let mut model = RobustModel { sight, network: folded, temperature: 1.0, memory: Memory::default() };
         let (validated, threshold) = self.calibrate(&mut model, &validation)?;
+        let validated_network = model.network.clone();
         if after > 0 {
             let first = schedule(before);
             let schedule = Schedule { visits: after, rate: 0.5 * first.rate, ..first };
@@ -140,7 +143,7 @@ impl Job<'_> {
             notes.push("After validation, training went on with the validation examples too.".into());
         }
         model.memory = Memory::of(&model.network, views, self.labels, self.run);
-        Ok(Fitted { model, validation: validated, threshold, ignored: Vec::new(), notes })
+        Ok((Fitted { model, validation: validated, threshold, ignored: Vec::new(), notes }, validated_network))
     }
 
     /// Sets the model's temperature, and returns its accuracy and a threshold.

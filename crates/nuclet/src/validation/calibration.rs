@@ -4,8 +4,8 @@ use nuclet_kernels::math;
 
 /// The share of validation examples that should be sure.
 const COVERAGE: f32 = 0.98;
-/// A hard task must not make guesses sure, nor an easy one make nearly certain answers unsure.
-const THRESHOLDS: [f32; 2] = [0.7, 0.93];
+/// A hard task must not make guesses sure.
+const LEAST_THRESHOLD: f32 = 0.7;
 
 /// How scores become confidences.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +55,9 @@ impl Calibration {
     pub fn threshold(mut confidences: Vec<f32>) -> f32 {
         confidences.sort_by(f32::total_cmp);
         let quantile = confidences.get((confidences.len() as f32 * (1.0 - COVERAGE)) as usize);
-        quantile.map_or(THRESHOLDS[0], |quantile| quantile.clamp(THRESHOLDS[0], THRESHOLDS[1]))
+        // A few easy examples say little about how confident right answers will be elsewhere.
+        let most = 0.93 + 0.06 * (confidences.len() as f32 / 1500.0).min(1.0);
+        quantile.map_or(LEAST_THRESHOLD, |quantile| quantile.clamp(LEAST_THRESHOLD, most))
     }
 }
 

@@ -80,10 +80,10 @@ fn the_same_seed_gives_the_same_file_on_any_number_of_threads() {
 #[test]
 fn further_training_learns_a_new_form_of_a_class_and_keeps_the_rest() {
     let variant = |each, seed| Set {
-        labels: vec!["2".into(); each],
+        labels: vec!["4".into(); each],
         ..Set::new(1, each, seed, |_, random| grey(sign(9, random)))
     };
-    let (misread, target) = (variant(5, 0), Target::Classes(Labels::new(&["2"; 5])));
+    let (misread, target) = (variant(5, 0), Target::Classes(Labels::new(&["4"; 5])));
     let data = Dataset::new(Inputs::Pictures(&misread.pictures), &target);
     let further = MODEL.train_further(data, &Options::default(), &Silent).unwrap();
     let [before, after] = [&*MODEL, &further].map(|model| variant(50, 1).accuracy(model));
