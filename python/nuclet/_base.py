@@ -55,7 +55,7 @@ class Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _given(self, X: Any) -> Given:
+    def _given(self, X: Any) -> Given | NDArray[Any]:
         """Examples to predict on."""
         raise NotImplementedError
 

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from sklearn.utils import Tags
     from typing_extensions import Self
 
+#: The types of array that the native module takes as they are.
+STACKS = (np.dtype(np.uint8), np.dtype(np.float32))
+
 
 class ImageClassifier(Classifier):
     """A picture classifier that stays right when background, lighting or pose change.
@@ -139,7 +142,9 @@ class ImageClassifier(Classifier):
         """What training chose. The page also shows any pictures as the model sees them, and which pixels decide."""
         return Report(*self._fitted().explain(None if X is None else self._given(X), type(self).__name__))
 
-    def _given(self, X: Any) -> Given:
+    def _given(self, X: Any) -> Given | NDArray[Any]:
+        if type(X) is np.ndarray and X.dtype in STACKS and X.flags.carray and self.shape is None:
+            return X
         return Given(pictures=picture_parts(X), shape=self.shape)
 
     def _labelled(self, X: Any, y: Any) -> Given:

@@ -77,7 +77,7 @@ class TableEstimator(Estimator):
         super()._adopt(model, classes)
         columns = model.columns or []
         self.n_features_in_ = len(columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         # An array's columns have made-up names.
         if columns != [f"x{place}" for place in range(len(columns))]:
             self.feature_names_in_ = np.array(columns, object)

@@ -26,6 +26,8 @@ def saved(model: nuclet.ImageClassifier, folder: Path) -> bytes:
     "convert",
     [
         lambda x: x / 255,
+        lambda x: x / np.float32(255),
+        lambda x: x.astype(np.float32),
         lambda x: (x / 255).astype(">f4")[:, None],
         lambda x: np.asfortranarray(x.astype(np.int64)),
         lambda x: np.repeat(x, 2, axis=2)[:, :, ::2],

@@ -9,7 +9,7 @@ use nuclet_io::ArrayOptions;
 use nuclet_io::array::{Array, Shape};
 use nuclet_io::data::open_pictures;
 use nuclet_io::picture::decode_picture;
-use numpy::PyReadonlyArray1;
+use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
@@ -30,6 +30,32 @@ impl Buffer<'_> {
 
     fn bytes(&self) -> &[u8] {
         self.3.as_slice().expect("`buffer` in Python ravels the array")
+    }
+}
+
+/// Pictures in one of the two usual kinds of array, in C's order. Describing it as a [`Buffer`] would cost a tenth of
+/// a small model's prediction.
+pub enum Stack<'py> {
+    Bytes(PyReadonlyArrayDyn<'py, u8>),
+    Floats(PyReadonlyArrayDyn<'py, f32>),
+}
+
+impl<'py> Stack<'py> {
+    fn of(array: &Bound<'py, PyAny>) -> PyResult<Self> {
+        Ok(match array.cast::<PyArrayDyn<u8>>() {
+            Ok(bytes) => Self::Bytes(bytes.try_readonly()?),
+            Err(_) => Self::Floats(array.cast::<PyArrayDyn<f32>>()?.try_readonly()?),
+        })
+    }
+
+    /// NumPy's name of the type, the shape and the bytes.
+    fn parts(&self) -> (&str, &[usize], &[u8]) {
+        const CHECKED: &str = "Python looks at the array's flags";
+        let float = if cfg!(target_endian = "big") { ">f4" } else { "<f4" };
+        match self {
+            Self::Bytes(bytes) => ("|u1", bytes.shape(), bytes.as_slice().expect(CHECKED)),
+            Self::Floats(floats) => (float, floats.shape(), bytemuck::cast_slice(floats.as_slice().expect(CHECKED))),
+        }
     }
 }
 
@@ -61,9 +87,10 @@ pub enum Cells<'py> {
     Texts(Coded<'py>),
 }
 
-/// Examples without labels. Each form is a namespace with these attributes.
+/// Examples without labels. Each form but the first is a namespace with these attributes.
 #[derive(FromPyObject)]
 pub enum Given<'py> {
+    Stack(#[pyo3(from_py_with = Stack::of)] Stack<'py>),
     Pictures { pictures: Vec<Part<'py>>, shape: Option<Vec<usize>> },
     Rows { rows: Buffer<'py> },
     Columns { columns: Vec<Cells<'py>>, names: Option<Vec<String>> },
@@ -94,6 +121,7 @@ impl Given<'_> {
             }
         };
         match self {
+            Self::Stack(stack) => stack.parts().2.len() < FEW_BYTES,
             Self::Pictures { pictures, .. } => {
                 pictures.len() < 100 && pictures.iter().map(size).sum::<usize>() < FEW_BYTES
             }
@@ -104,6 +132,13 @@ impl Given<'_> {
 
     pub fn open(&self) -> Later<'_, Opened<'_>> {
         match self {
+            Self::Stack(stack) => {
+                let (element, shape, bytes) = stack.parts();
+                Box::new(move |progress| {
+                    let pictures = Array::new(element.parse()?, shape, false, bytes)?.into_pictures(None)?;
+                    Ok(Opened::Pictures(Stoppable { pictures: Box::new(pictures), progress }))
+                })
+            }
             Self::Pictures { pictures, shape } => {
                 let options = ArrayOptions { shape: shape.clone().map(Shape), ..ArrayOptions::default() };
                 let position = |position| (pictures.len() > 1).then_some(position);

@@ -58,6 +58,10 @@ impl Element {
         (self.kind, self.size) == (Kind::Unsigned, 1)
     }
 
+    pub(crate) fn is_native_float(self) -> bool {
+        (self.kind, self.size, self.big_endian) == (Kind::Float, 4, cfg!(target_endian = "big"))
+    }
+
     /// Visits the values at `positions`, counted in values. The type is matched once, outside the loop.
     pub(crate) fn numbers(self, bytes: &[u8], positions: impl Iterator<Item = usize>, mut visit: impl FnMut(f64)) {
         macro_rules! read {

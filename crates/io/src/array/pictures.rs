@@ -36,6 +36,9 @@ impl<'a> Array<'a> {
         if self.element.is_byte() && self.bytes.iter().any(|&byte| byte > 127) {
             return Levels::BYTE;
         }
+        if let Some([low, high]) = self.floats().and_then(range_unless_negative) {
+            return Levels::spanning(low.into(), high.into());
+        }
         let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
         self.element.numbers(&self.bytes, 0..self.bytes.len() / self.element.size, |value| {
             if value.is_finite() {
@@ -44,6 +47,18 @@ impl<'a> Array<'a> {
         });
         Levels::spanning(low, high)
     }
+
+    /// The values, if they already lie in memory as this machine's float32.
+    fn floats(&self) -> Option<&[f32]> {
+        bytemuck::try_cast_slice(&self.bytes).ok().filter(|_| self.element.is_native_float())
+    }
+}
+
+/// `None` also for NaN and infinity. The other floats are ordered as their bits, and comparing integers vectorises.
+fn range_unless_negative(values: &[f32]) -> Option<[f32; 2]> {
+    let bits = values.iter().map(|value| value.to_bits() as i32);
+    let (low, high) = bits.fold((i32::MAX, i32::MIN), |(low, high), bits| (low.min(bits), high.max(bits)));
+    (low >= 0 && high < f32::INFINITY.to_bits() as i32).then(|| [low, high].map(|bits| f32::from_bits(bits as u32)))
 }
 
 impl ArrayPictures<'_> {
@@ -66,6 +81,8 @@ impl PictureSource for ArrayPictures<'_> {
                 true => Cow::Borrowed(&bytes[start..start + size]),
                 false => layout.positions(index).map(|position| bytes[position]).collect(),
             })
+        } else if let Some(floats) = self.array.floats().filter(|_| *levels == Levels::UNIT && layout.is_packed()) {
+            Samples::Floats(Cow::Borrowed(&floats[start..start + size]))
         } else {
             let mut floats = Vec::with_capacity(size);
             let keep = |value: f64| floats.push(levels.brightness(value as f32));

@@ -20,6 +20,7 @@ pub(crate) struct Levels {
 
 impl Levels {
     pub const BYTE: Self = Self { black: 0.0, white: 255.0 };
+    pub const UNIT: Self = Self { black: 0.0, white: 1.0 };
 
     /// The usual scale that holds values from `low` to `high`, or that range itself when none fits it well.
     pub fn spanning(low: f64, high: f64) -> Self {
@@ -27,7 +28,7 @@ impl Levels {
         let stretched = Self { black: low as f32, white: high.max(low + 1e-6) as f32 };
         match high {
             // Noise and resampling overshoot the ends of a scale.
-            ..=2.0 if low >= -0.75 => up_to(1.0),
+            ..=2.0 if low >= -0.75 => Self::UNIT,
             ..=16.0 if low >= 0.0 => up_to(16.0),
             ..=255.0 if low >= 0.0 => Self::BYTE,
             128.0..=510.0 if (-190.0..0.0).contains(&low) || (high.fract() != 0.0 && low >= 0.0) => Self::BYTE,
