@@ -16,6 +16,8 @@ ENDLESS = {"model": "lenet", "epochs": 100_000_000}
 
 
 def test_another_thread_runs_during_training_and_its_ctrl_c_stops_it() -> None:
+    # A shell starts background jobs with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     model, data = nuclet.ImageClassifier(**ENDLESS), glyphs(30)
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
