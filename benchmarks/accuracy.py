@@ -23,7 +23,13 @@ from PIL import Image
 from sklearn.datasets import load_digits, load_sample_images
 
 FASHION = Path("/usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz")
-FONTS = ["truetype/dseg/DSEG7*", "truetype/dejavu/*", "truetype/liberation/*", "truetype/freefont/*", "opentype/ocr-b/*"]
+FONTS = [
+    "truetype/dseg/DSEG7*",
+    "truetype/dejavu/*",
+    "truetype/liberation/*",
+    "truetype/freefont/*",
+    "opentype/ocr-b/*",
+]
 HELD_SOURCES = {"lcd2", "power_betar", "power_miboe", "water_pp", "water_techem"}
 POSE = "rotation,size,position"
 
@@ -85,9 +91,16 @@ def digits(bench: Bench) -> None:
     report(model, bench.arrays("8x8 optical digits", x=(optical.images * 15.9).astype(np.uint8), y=optical.target))
 
     fashion = np.frombuffer(gzip.decompress(FASHION.read_bytes()), np.uint8, offset=16).reshape(-1, 28, 28)
-    photos, rng = [Image.open(path) for path in sorted((bench.data / "photos").glob("*.[pj][np]g"))], np.random.default_rng(0)
+    photos, rng = (
+        [Image.open(path) for path in sorted((bench.data / "photos").glob("*.[pj][np]g"))],
+        np.random.default_rng(0),
+    )
     patches = np.array([shifts.patch(photos, 28, "L", rng) for _ in range(2000)])
-    foreign = [bench.arrays("Fashion-MNIST", x=fashion), bench.arrays("photographs", x=patches), bench.data / "omniglot"]
+    foreign = [
+        bench.arrays("Fashion-MNIST", x=fashion),
+        bench.arrays("photographs", x=patches),
+        bench.data / "omniglot",
+    ]
     report_sure(model, bench.digits / "clean.npz", bench.digits / "bg-img.npz", *foreign)
 
 
@@ -100,8 +113,12 @@ def few(bench: Bench) -> None:
     train, scores = dict(np.load(bench.digits / "train.npz")), []
     for draw in range(5):
         rng = np.random.default_rng(draw)
-        chosen = np.concatenate([rng.choice(np.flatnonzero(train["y"] == digit), 10, replace=False) for digit in range(10)])
-        model = bench.train(f"few {draw}", bench.arrays("few", x=train["x"][chosen], y=train["y"][chosen]), "--ignore", POSE)
+        chosen = np.concatenate(
+            [rng.choice(np.flatnonzero(train["y"] == digit), 10, replace=False) for digit in range(10)]
+        )
+        model = bench.train(
+            f"few {draw}", bench.arrays("few", x=train["x"][chosen], y=train["y"][chosen]), "--ignore", POSE
+        )
         scores.append(accuracy(model, bench.digits / "posed.npz"))
     print(f"ten examples a class: posed {np.mean(scores):.2f}, deviation {np.std(scores, ddof=1):.2f}")
 
@@ -132,7 +149,9 @@ def meters(bench: Bench) -> None:
 def omniglot(bench: Bench) -> None:
     files = set((bench.data / "omniglot").glob("*/*.png"))
     first = {file for file in files if int(file.stem.split("_")[-1]) <= 5}
-    beside_resnet(bench, "omniglot", bench.folder("drawers 1-5", first), bench.folder("drawers 6-20", files - first), 25)
+    beside_resnet(
+        bench, "omniglot", bench.folder("drawers 1-5", first), bench.folder("drawers 6-20", files - first), 25
+    )
 
 
 PARTS: dict[str, Callable[[Bench], None]] = {

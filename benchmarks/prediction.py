@@ -162,7 +162,19 @@ def case_rows(setting: Setting, case: Case) -> Iterator[Row]:
             yield Row(work, name, "command", more, "itself, ten times over", 10 * command.seconds, 10 / 11)
 
 
+def beside_lenet(setting: Setting) -> Iterator[Row]:
+    """The plain-background pose model, against the usual small network on the same digits."""
+    case = Case("any pose", "--ignore position,size,rotation")
+    if setting.wants(work := "predict a batch", f"{case}, beside LeNet"):
+        file, graph = case.pictures(setting, case.count), setting.work / "lenet.onnx"
+        nuclet.load(LENET.trained(setting)).export(graph)
+        peer, seconds = onnx_batches(graph, np.load(file)[:, None] / np.float32(255), setting.threads, BATCHES)
+        ours = in_rust(case.trained(setting), file, setting.threads, case.count, case.count)
+        yield Row(work, f"{case}, {case.count:,} pictures", "Rust", ours, f"LeNet in {peer}", seconds, 2)
+
+
 def rows(setting: Setting) -> Iterator[Row]:
+    yield from beside_lenet(setting)
     for case in CASES:
         if any(setting.wants(work, str(case)) for work in ("predict one picture", "predict a batch")):
             yield from case_rows(setting, case)

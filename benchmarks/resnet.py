@@ -38,14 +38,14 @@ def fine_tune(training: Path, test: Path, epochs: int) -> tuple[float, float]:
     classes = sorted(folder.name for folder in training.iterdir())
     x, y = read(training, classes)
     network = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=len(classes))
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     batches = [batch for _ in range(epochs) for batch in torch.randperm(len(x)).split(BATCH) if len(batch) > 4]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=len(batches), pct_start=0.2)
     started = time.perf_counter()
     for batch in batches:
         optimiser.zero_grad()
-        functional.cross_entropy(network(augment(x[batch])), y[batch], label_smoothing=0.1).backward()  # type: ignore[no-untyped-call]
+        functional.cross_entropy(network(augment(x[batch])), y[batch], label_smoothing=0.1).backward()
         optimiser.step()
         schedule.step()
     seconds = time.perf_counter() - started

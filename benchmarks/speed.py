@@ -14,9 +14,10 @@ from pathlib import Path
 import commands
 import prediction
 import table_speed
+import training
 from measuring import Row, Setting
 
-PARTS = [prediction, table_speed, commands]
+PARTS = [training, prediction, table_speed, commands]
 HEADINGS = ["work", "case", "through", "time", "peak MB", "peer", "its time", "ratio", "aim"]
 
 

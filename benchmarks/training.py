@@ -58,9 +58,11 @@ def lenet(classes: int) -> nn.Module:
 class Trainer:
     def __init__(self, network: nn.Module, x: Tensor, y: Tensor, layout: torch.memory_format, compiled: bool) -> None:
         network(x[:2])
-        self.network, self.x, self.y = network.to(memory_format=layout), x.to(memory_format=layout), y  # type: ignore[call-overload]
+        self.network, self.x, self.y = network.to(memory_format=layout), x.to(memory_format=layout), y
         self.forward = torch.compile(self.network, dynamic=False) if compiled else self.network
-        self.name = f"{'compiled' if compiled else 'eager'}, channels {'last' if layout == torch.channels_last else 'first'}"
+        self.name = (
+            f"{'compiled' if compiled else 'eager'}, channels {'last' if layout == torch.channels_last else 'first'}"
+        )
 
     def fit(self, steps: int, rate: float) -> float:
         """Returns the seconds taken."""
@@ -70,7 +72,7 @@ class Trainer:
             done = (step + 0.5) / steps
             optimiser.param_groups[0]["lr"] = rate * min(done / 0.05, (1 - done) / 0.95)
             optimiser.zero_grad()
-            nn.functional.cross_entropy(self.forward(self.x[batch]), self.y[batch]).backward()  # type: ignore[no-untyped-call]
+            nn.functional.cross_entropy(self.forward(self.x[batch]), self.y[batch]).backward()
             optimiser.step()
         return time.perf_counter() - started
 

@@ -6,7 +6,7 @@ use super::prepare::Planes;
 use super::{object, scene};
 use crate::classic::{ClassicModel, Contrast};
 use crate::network::Shape;
-use crate::robust::symmetry::{KNOWN_GAIN, LEAST_NONE, Symmetry, TURNS, none_boost};
+use crate::robust::symmetry::{HEADROOM, KNOWN_GAIN, LEAST_NONE, Symmetry, TURNS, none_boost};
 use crate::robust::{LEAST_KNOWN, RobustModel, Sight};
 use crate::{Probabilities, Result};
 
@@ -41,6 +41,9 @@ pub(super) fn robust<'g>(graph: &'g Graph, model: &RobustModel, classes: usize) 
     if let Some(shares) = shares {
         scores = logarithm(shares.with("MatMul", scores.map("Softmax").each(&[scene::WINDOWS, width])).each(&[width]));
     }
+    if model.sight.symmetry().turns {
+        scores = scores + only_none(graph, -HEADROOM, classes);
+    }
     let (scores, even) = (scores / model.temperature, Probabilities::even(classes));
     let known = (graph.scalar(1.0) - scores.map("Softmax").slice(1, classes..width)).with("Max", LEAST_KNOWN);
     Ok(unless_blank(pictures, (scores.slice(1, 0..classes).map("Softmax") - even) * known + even, classes))
@@ -53,10 +56,15 @@ fn combine(scores: Value, symmetry: Symmetry, classes: usize) -> Value {
     if !symmetry.turns {
         return if views == 1 { scores } else { mean(scores) };
     }
-    let boosts = graph.vector((0..width).map(|output| if output == classes { none_boost() } else { 0.0 }));
-    let known = mean((scores + boosts).map("Softmax")).slice(1, 0..classes) * TURNS as f32;
+    let known =
+        mean((scores + only_none(graph, none_boost(), classes)).map("Softmax")).slice(1, 0..classes) * TURNS as f32;
     let none = (graph.scalar(1.0 / KNOWN_GAIN) - known.reduce("ReduceSum", &[1])).map("Relu") + LEAST_NONE;
     logarithm(graph.concat(1, &[known, none]))
+}
+
+/// A row of scores that is zero but for "none".
+fn only_none(graph: &Graph, score: f32, classes: usize) -> Value<'_> {
+    graph.vector((0..=classes).map(|output| if output == classes { score } else { 0.0 }))
 }
 
 /// The engine's probabilities never reach zero.

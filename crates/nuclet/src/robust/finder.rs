@@ -28,7 +28,7 @@ const TOLERANCE: f32 = 1.33;
 /// A window reaches this many radii each way.
 pub(crate) const REACH: f32 = 2.25;
 /// How many of the best cells are classified.
-pub(crate) const CANDIDATES: usize = 6;
+pub(crate) const CANDIDATES: usize = 10;
 /// People tend to frame their object, so the usual window is always one more candidate, with this share.
 pub(crate) const USUAL_SHARE: f32 = 0.3;
 const SCENE: Shape = Shape { height: 40, width: 40, channels: 1 };

@@ -101,12 +101,12 @@ impl RobustModel {
             ends.push(looks.shares.len());
         }
         let (width, mut candidates) = (self.network.output().size(), self.candidates(&looks));
-        if ends.len() == looks.shares.len() {
-            return candidates;
-        }
         let mut scores = Vec::with_capacity(ends.len() * width);
         for (start, end) in std::iter::once(0).chain(ends.clone()).zip(ends) {
             scores.extend(mix(&mut candidates[start * width..end * width], &looks.shares[start..end]));
+        }
+        if self.sight.symmetry().turns {
+            scores.chunks_exact_mut(width).for_each(|row| row[width - 1] -= symmetry::HEADROOM);
         }
         scores
     }

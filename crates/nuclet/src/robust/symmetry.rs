@@ -15,6 +15,9 @@ use crate::nuisance::Plane;
 pub(crate) const TURNS: usize = 12;
 /// The share of the training views that are turned wrongly on purpose.
 pub(super) const MISTURNED: f32 = 0.3;
+/// Also added to the score of "none", and taken off again once the candidates are mixed. Without it probabilities
+/// saturate, and a fair match would count as much as a perfect one.
+pub(crate) const HEADROOM: f32 = 3.0;
 /// A candidate is fully known once the probabilities of its turns sum to the inverse of this.
 pub(crate) const KNOWN_GAIN: f32 = 2.0;
 /// Keeps the logarithm of "none" finite.
@@ -34,7 +37,7 @@ pub(super) fn angle(turn: usize) -> f32 {
 
 /// Added to the score of "none": training shows an upright view far more often than one time in twelve.
 pub(crate) fn none_boost() -> f32 {
-    ((TURNS - 1) as f32 * (1.0 - MISTURNED) / MISTURNED).ln()
+    ((TURNS - 1) as f32 * (1.0 - MISTURNED) / MISTURNED).ln() + HEADROOM
 }
 
 impl Symmetry {
