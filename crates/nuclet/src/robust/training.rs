@@ -19,6 +19,8 @@ const SMOOTHING: f32 = 0.04;
 const FEW: usize = 10_000;
 /// The share of training that comes after validation, in that case.
 const ENCORE: f32 = 0.25;
+/// The same, with at most this many examples a class: each one held out is then a large part of what is known.
+const SCARCE: (usize, f32) = (8, 0.75);
 
 /// What the user asked for.
 #[derive(Clone, Copy)]
@@ -117,7 +119,11 @@ impl Job<'_> {
     ) -> Result<(Fitted<RobustModel>, Network)> {
         let HeldOut { split: Split { training, validation }, mut notes } = held_out;
         let everything: Vec<usize> = (0..self.labels.len()).collect();
-        let encore = if validation.is_empty() || everything.len() >= FEW { 0.0 } else { ENCORE };
+        let encore = match everything.len() {
+            count if validation.is_empty() || count >= FEW => 0.0,
+            count if count <= SCARCE.0 * self.labels.names().len() => SCARCE.1,
+            _ => ENCORE,
+        };
         let [before, after] = match self.options.epochs {
             Some(epochs) => {
                 let last = (epochs as f32 * encore) as usize;
@@ -130,8 +136,9 @@ impl Job<'_> {
         let (validated, threshold) = self.calibrate(&mut model, &validation)?;
         let validated_network = model.network.clone();
         if after > 0 {
-            let first = schedule(before);
-            let schedule = Schedule { visits: after, rate: 0.5 * first.rate, ..first };
+            let longer = schedule(before.max(after));
+            let schedule =
+                Schedule { visits: after, rate: if after > before { 1.0 } else { 0.5 } * longer.rate, ..longer };
             model.network = learn(
                 &mut network,
                 views,
