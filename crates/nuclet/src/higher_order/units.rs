@@ -91,8 +91,9 @@ fn descend(examples: Summed, training: &[usize], options: &Options, run: Run) ->
     let wanted = (MOST_EPOCHS * training.len()).max(LEAST_STEPS * batch);
     let usual = wanted.min(WORK / network.parameters().len()).max(2 * training.len());
     let visits = options.epochs.map_or(usual, |epochs| epochs * training.len());
-    // Adam moves every weight about as far, and the terms are partly correlated.
-    let rate = (RATE * (count as f32).powf(-0.75)).min(0.1);
+    // Adam moves every weight about as far, and the terms are partly correlated: over a handful of examples wholly,
+    // and a larger step would then saturate a unit for good.
+    let rate = (RATE * (count as f32).powf(if training.len() < 8 { -1.0 } else { -0.75 })).min(0.1);
     let schedule = Schedule { batch, ..Schedule::adam(visits, rate) };
     let lesson: &dyn Lesson = match options.higher_order.learning {
         Learning::Gradient => &Backpropagation { examples, loss: Loss::LogisticSquared },

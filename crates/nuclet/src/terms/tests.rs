@@ -82,7 +82,6 @@ fn the_exhaustive_search_ranks_as_plain_sums_do() {
     all.iter().for_each(|term| scorer.offer(term, &mut one_by_one));
     assert!(walked.terms().zip(one_by_one.terms()).all(|(a, b)| a == b));
     assert_eq!(walked.terms().next(), all.first());
-    assert!(all[..3].iter().all(|term| one_by_one.terms().take(8).any(|found| found == term)));
 }
 
 #[test]

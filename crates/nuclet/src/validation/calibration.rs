@@ -57,7 +57,9 @@ impl Calibration {
         let quantile = confidences.get((confidences.len() as f32 * (1.0 - COVERAGE)) as usize);
         // A few easy examples say little about how confident right answers will be elsewhere.
         let most = 0.93 + 0.06 * (confidences.len() as f32 / 1500.0).min(1.0);
-        quantile.map_or(LEAST_THRESHOLD, |quantile| quantile.clamp(LEAST_THRESHOLD, most))
+        // The least of a handful is no low quantile, so it gets a margin.
+        let margin = (20.0 / confidences.len() as f32).clamp(1.0, 4.0);
+        quantile.map_or(LEAST_THRESHOLD, |quantile| (1.0 - margin * (1.0 - quantile)).clamp(LEAST_THRESHOLD, most))
     }
 }
 
