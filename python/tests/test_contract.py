@@ -35,6 +35,9 @@ def easy_data(estimator: Any) -> tuple[Any, Any]:
     if isinstance(estimator, nuclet.ImageClassifier):
         return glyphs(90)
     X = np.random.default_rng(0).choice([-1.0, 1.0], (300, 5))
+    if isinstance(estimator, nuclet.NucleusClassifier):
+        # Its wiring follows each input's own relevance, which a pure product does not have.
+        return X, np.sign(X[:, :3].sum(axis=1))
     return X, X[:, 0] * X[:, 1] * (1.5 if is_regressor(estimator) else 1)
 
 
