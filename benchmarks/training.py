@@ -16,6 +16,9 @@ from prediction import DEFAULT, LENET, Case
 from torch import Tensor, nn
 
 BATCH = 128
+COUNT = 51_200
+# With fewer than 150,000 views the default model would halve its batch.
+EPOCHS = 3
 HELD_OUT = 5000
 
 
@@ -68,7 +71,8 @@ class Trainer:
         """Returns the seconds taken."""
         optimiser = torch.optim.Adam(self.network.parameters(), rate, fused=True)
         started = time.perf_counter()
-        for step, batch in enumerate(torch.randperm(len(self.x))[: steps * BATCH].split(BATCH)):
+        order = torch.cat([torch.randperm(len(self.x)) for _ in range(EPOCHS)])
+        for step, batch in enumerate(order[: steps * BATCH].split(BATCH)):
             done = (step + 0.5) / steps
             optimiser.param_groups[0]["lr"] = rate * min(done / 0.05, (1 - done) / 0.95)
             optimiser.zero_grad()
@@ -87,7 +91,7 @@ def compare(setting: Setting, case: Case, make: Callable[[int], nn.Module], coun
     trainers = [Trainer(make(case.classes), x[:count], y[:count], *form) for form in forms]
     # A rate of zero leaves the weights as they were drawn.
     fastest = min(trainers, key=lambda trainer: min(trainer.fit(steps, 0) / steps for steps in (3, 12)))
-    seconds = fastest.fit(count // BATCH, 0.006)
+    seconds = fastest.fit(EPOCHS * count // BATCH, 0.006)
     with torch.no_grad():
         theirs = (fastest.network.eval()(x[count:]).argmax(1) == y[count:]).float().mean().item()
 
@@ -95,19 +99,19 @@ def compare(setting: Setting, case: Case, make: Callable[[int], nn.Module], coun
         np.savez(path, x=pictures[count:], y=labels[count:])
 
     model, held_out = setting.work / "timed.nuclet", setting.file(f"after {count} {case}.npz", write_held_out)
-    arguments = [case.labelled(setting, count), "--epochs", 1, "--validation", 0, "--threads", setting.threads]
-    cost = process(NUCLET, "train", *arguments, *options.split(), "-o", model)
+    arguments = [case.labelled(setting, count), "--epochs", EPOCHS, "--validation", 0, "--threads", setting.threads]
+    cost = process(NUCLET, "train", *arguments, *options.split(), "-o", model, runs=1)
     ours = json.loads(run(NUCLET, "evaluate", model, held_out, "--json")[0])["accuracy"]
-    name = f"{case}, {count:,} pictures, one epoch ({ours:.1%})"
+    name = f"{case}, {count:,} pictures, {EPOCHS} epochs ({ours:.1%})"
     return Row("train", name, "command", cost, f"PyTorch, {fastest.name} ({theirs:.1%})", seconds, aim=3)
 
 
 def rows(setting: Setting) -> Iterator[Row]:
     colour = Case("default", size=(32, 32), colour=True)
-    for case, make, count, options in [
-        (LENET, lenet, 54_784, "--model lenet"),
-        (DEFAULT, default_network, 25_600, "--ignore none"),
-        (colour, default_network, 12_800, "--ignore none"),
+    for case, make, options in [
+        (LENET, lenet, "--model lenet"),
+        (DEFAULT, default_network, "--ignore none"),
+        (colour, default_network, "--ignore none"),
     ]:
         if setting.wants("train", str(case)):
-            yield compare(setting, case, make, count, options)
+            yield compare(setting, case, make, COUNT, options)

@@ -106,12 +106,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             &Energy { examples: views, sampler: Sampler::new([-2.0, 2.0]) },
             views,
         ),
-        (
-            "no backgrounds, polarity or pose",
-            usual,
-            &Backpropagation { examples: clean, loss: Loss::CrossEntropy },
-            clean,
-        ),
+        ("only shadows, blur and grain", usual, &Backpropagation { examples: clean, loss: Loss::CrossEntropy }, clean),
     ];
     println!("| variant | {} |\n|---{}|", paths.join(" | "), "|---".repeat(paths.len()));
     for (name, design, lesson, views) in variants {
