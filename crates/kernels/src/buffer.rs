@@ -44,6 +44,10 @@ impl Buffer {
     pub fn with_slack(&self) -> &[f32] {
         bytemuck::cast_slice(&self.lines)
     }
+
+    pub fn with_slack_mut(&mut self) -> &mut [f32] {
+        bytemuck::cast_slice_mut(&mut self.lines)
+    }
 }
 
 impl From<&[f32]> for Buffer {

@@ -8,10 +8,11 @@ mod buffer;
 mod level;
 pub mod math;
 mod matmul;
+pub mod winograd;
 
 pub use bilinear::bilinear;
 pub use buffer::Buffer;
 #[doc(hidden)]
 pub use fearless_simd;
 pub use level::{Level, available_levels, level, level_name, with_level};
-pub use matmul::{Axis, Finish, Matrix, Rows, matmul, matmul_into, transpose};
+pub use matmul::{Axis, Finish, Matrix, Rows, Stack, matmul, matmul_into, matmul_stack, transpose};

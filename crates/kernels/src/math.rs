@@ -29,6 +29,15 @@ pub fn tanh(x: f32) -> f32 {
     2.0 * logistic(2.0 * x) - 1.0
 }
 
+/// 1 / sqrt(x) to a relative error of 1e-6, for a positive normal x, at a third of the cost of a root and a division.
+#[inline(always)]
+pub fn inverse_root(x: f32) -> f32 {
+    // Halving the exponent gives a first guess; the constants of the first Newton step are Kadlec's.
+    let guess = f32::from_bits(0x5F1F_FFF9_u32.wrapping_sub(x.to_bits() >> 1));
+    let better = 0.703_952_25 * guess * (2.389_244_6 - x * guess * guess);
+    better * (1.500_000_4 - 0.5 * x * better * better)
+}
+
 /// The larger of two numbers in one instruction; `f32::max` spends three on NaN.
 #[inline(always)]
 pub fn max(a: f32, b: f32) -> f32 {
@@ -100,6 +109,13 @@ mod tests {
                 assert!((f64::from(exp) / f64::from(x).exp() - 1.0).abs() < 3e-7, "exp({x})");
                 assert!((f64::from(tanh) - f64::from(x).tanh()).abs() < 3e-7, "tanh({x})");
             }
+        }
+    }
+
+    #[test]
+    fn the_inverse_root_keeps_its_error_bound() {
+        for x in (-30_000..30_000).map(|step| (step as f32 / 1000.0).exp()) {
+            assert!((f64::from(inverse_root(x)) * f64::from(x).sqrt() - 1.0).abs() < 1e-6, "{x}");
         }
     }
 

@@ -14,7 +14,7 @@ const EXAMPLES: usize = 32;
 /// The least seconds of many runs.
 fn time(mut work: impl FnMut()) -> f64 {
     let (start, mut best) = (Instant::now(), f64::MAX);
-    while start.elapsed().as_secs_f64() < 0.04 {
+    while start.elapsed().as_secs_f64() < 0.2 {
         let run = Instant::now();
         work();
         best = best.min(run.elapsed().as_secs_f64());
@@ -73,7 +73,9 @@ fn main() -> nuclet::Result<()> {
         level_name(level()),
         2e-9 * peak
     );
-    println!("| stage | one example | forward | weight gradient | input gradient |\n|---|---|---|---|---|");
+    println!(
+        "| stage | multiplications done | one example | forward | weight gradient | input gradient |\n|---|---|---|---|---|---|"
+    );
     let (random, digit) = (&mut stream(0, "weights", 0), Shape { height: 28, width: 28, channels: 1 });
     let default = local_network(digit, 11, Design::default(), random)?;
     let lenet = |filters, padding| Stage::Local(Local { filters, size: 5, stride: 1, padding, rectify: true });
@@ -87,17 +89,21 @@ fn main() -> nuclet::Result<()> {
             Stage::Nucleus(Nucleus::new([784, 200, 10], nuclet::network::Activation::Logistic, |_, _| true)),
         ),
     ];
-    for (model, input, stage) in
-        default.layers().iter().map(|layer| ("default", layer.input, layer.stage.clone())).chain(others)
-    {
+    let mut stages: Vec<_> =
+        default.layers().iter().map(|layer| ("default", layer.input, layer.stage.clone())).collect();
+    stages.retain(|(.., stage)| !matches!(stage, Stage::Norm { .. }));
+    stages.dedup();
+    for (model, input, stage) in stages.into_iter().chain(others) {
         let name = format!("{stage:?}");
         let network = Network::new(input, vec![stage], random)?;
-        let cell = |seconds: f64| match network.work() {
+        let cell = |seconds: f64| match network.multiplications() {
             0 => format!("{:.1}", 1e6 * seconds),
             work => format!("{:.1} ({:.0}%)", 1e6 * seconds, 100.0 * work as f64 / seconds / peak),
         };
         let kind = name.split(['(', ' ']).next().unwrap_or_default().to_lowercase();
-        println!("| {model} {kind}, {input} to {} | {} |", network.output(), seconds(&network).map(cell).join(" | "));
+        let (output, cells) = (network.output(), seconds(&network).map(cell).join(" | "));
+        let done = (100 * network.multiplications()).checked_div(network.work()).map(|share| format!("{share}%"));
+        println!("| {model} {kind}, {input} to {output} | {} | {cells} |", done.unwrap_or_default());
     }
     Ok(())
 }

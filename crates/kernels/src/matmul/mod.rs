@@ -1,12 +1,15 @@
 //! The one matrix product.
 //!
-//! Its left factor is read through two [`Axis`] tables, so the same kernel multiplies plain and transposed matrices and
-//! convolves pictures, forwards and backwards, without unfolding or packing anything. Each result is summed in an order
-//! that depends on the depth alone, so a row's result does not depend on the other rows.
+//! Its factors are read through [`Axis`] tables, so the same kernel multiplies plain and transposed matrices and
+//! convolves pictures, forwards and backwards, without unfolding or packing anything. Unless it is added to the output,
+//! each result is one sum in the order of the depth: it depends neither on the other rows nor on terms that are zero.
 
+mod blocks;
 #[cfg(test)]
 mod tests;
 mod tile;
+
+use std::ops::Range;
 
 use fearless_simd::dispatch;
 
@@ -35,25 +38,29 @@ impl<'a> Axis<'a> {
         self.pattern.len() * self.repeats
     }
 
-    /// The largest offset; saturating, so that an absurd axis fails the bounds check.
+    /// The largest offset in the repeats that hold the first `places`; saturating, so that an absurd axis fails the
+    /// bounds check.
     #[inline(always)]
-    fn reach(&self) -> usize {
+    fn reach(&self, places: usize) -> usize {
         let furthest = self.pattern.iter().fold(0, |furthest, &offset| furthest.max(offset)) as usize;
-        self.repeats.saturating_sub(1).saturating_mul(self.step).saturating_add(furthest)
+        let repeats = if places == self.len() { self.repeats } else { places.div_ceil(self.pattern.len()) };
+        repeats.saturating_sub(1).saturating_mul(self.step).saturating_add(furthest)
     }
 
-    /// Replaces `out` with `count` offsets from number `first` on.
+    /// Replaces `out` with the offsets of a range of places.
     #[inline(always)]
-    fn list(&self, first: usize, count: usize, out: &mut Vec<usize>) {
+    fn list(&self, places: Range<usize>, out: &mut Vec<usize>) {
         out.clear();
         if let &[only] = self.pattern {
-            return out.extend((first..first + count).map(|repeat| only as usize + repeat * self.step));
-        }
-        let (mut base, mut skip) = (first / self.pattern.len() * self.step, first % self.pattern.len());
-        while out.len() < count {
-            let run = &self.pattern[skip..self.pattern.len().min(skip + count - out.len())];
-            out.extend(run.iter().map(|&offset| base + offset as usize));
-            (base, skip) = (base + self.step, 0);
+            out.extend(places.map(|repeat| only as usize + repeat * self.step));
+        } else if !places.is_empty() {
+            let length = self.pattern.len();
+            let (mut base, mut skip) = (places.start / length * self.step, places.start % length);
+            while out.len() < places.len() {
+                let run = &self.pattern[skip..length.min(skip + places.len() - out.len())];
+                out.extend(run.iter().map(|&offset| base + offset as usize));
+                (base, skip) = (base + self.step, 0);
+            }
         }
     }
 }
@@ -82,18 +89,33 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// A right factor: rows of `width` adjacent values that start `step` apart.
+/// A right factor: its element (k, j) is `values[starts[k] + j]`. It may have more rows than a product uses.
 #[derive(Clone, Copy, Debug)]
 pub struct Rows<'a> {
     pub values: &'a [f32],
     pub width: usize,
-    pub step: usize,
+    pub starts: Axis<'a>,
 }
 
 impl<'a> Rows<'a> {
+    /// Rows one after another.
     pub fn new(values: &'a [f32], width: usize) -> Self {
-        Self { values, width, step: width }
+        Self::strided(values, width, width)
     }
+
+    /// Rows that start `step` apart.
+    pub fn strided(values: &'a [f32], width: usize, step: usize) -> Self {
+        Self { values, width, starts: Axis::even(usize::MAX, step) }
+    }
+}
+
+/// Several products of one shape, whose factors and outputs follow each other at fixed steps.
+#[derive(Clone, Copy, Debug)]
+pub struct Stack {
+    pub count: usize,
+    pub left_step: usize,
+    pub right_step: usize,
+    pub out_step: usize,
 }
 
 /// What becomes of the product.
@@ -114,10 +136,18 @@ pub fn matmul(left: Matrix, right: Rows, out: &mut [f32], finish: Finish) {
 
 /// [`matmul`] into rows that start at `out_rows`.
 pub fn matmul_into(left: Matrix, right: Rows, out: &mut [f32], out_rows: Axis, finish: Finish) {
+    multiply(left, right, out, out_rows, Stack { count: 1, left_step: 0, right_step: 0, out_step: 0 }, finish);
+}
+
+/// [`matmul`] for each product of a stack, which prepares the offsets once.
+pub fn matmul_stack(left: Matrix, right: Rows, out: &mut [f32], stack: Stack, finish: Finish) {
+    multiply(left, right, out, Axis::even(left.rows.len(), right.width), stack, finish);
+}
+
+fn multiply(left: Matrix, right: Rows, out: &mut [f32], out_rows: Axis, stack: Stack, finish: Finish) {
     if left.rows.len() > 0 && right.width > 0 {
-        tile::SCRATCH.with_borrow_mut(|scratch| {
-            dispatch!(level(), simd => tile::multiply(simd, left, right, out, out_rows, finish, scratch));
-        });
+        let product = blocks::Product { left, right, out_rows, stack, finish };
+        blocks::SCRATCH.with_borrow_mut(|scratch| dispatch!(level(), simd => product.compute(simd, out, scratch)));
     }
 }
 

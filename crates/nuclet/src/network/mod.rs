@@ -3,6 +3,7 @@
 //! Values are laid out as example, row, column, channel.
 
 mod activation;
+mod derived;
 mod floats;
 mod fold;
 mod local;
@@ -19,6 +20,7 @@ mod tests;
 use std::ops::Range;
 
 pub use activation::Activation;
+use derived::Derived;
 pub use floats::Floats;
 pub use local::Local;
 pub use nucleus::Nucleus;
@@ -54,6 +56,8 @@ pub struct Layer {
     /// Where the stage's own documentation finds its layout in [`Network::parameters`].
     pub parameters: Range<usize>,
     operation: std::sync::Arc<dyn Operation>,
+    /// For the forward pass, and for the backward pass.
+    derived: [Derived; 2],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,6 +113,7 @@ impl Network {
 
     /// Weights of absent connections must stay zero.
     pub fn parameters_mut(&mut self) -> &mut [f32] {
+        self.layers.iter_mut().flat_map(|layer| &mut layer.derived).for_each(Derived::forget);
         &mut self.parameters
     }
 
@@ -119,9 +124,14 @@ impl Network {
         free
     }
 
-    /// Multiply-adds of one example's forward pass.
+    /// Multiply-adds of one example's forward pass, by the stages' definitions.
     pub fn work(&self) -> usize {
         self.layers.iter().map(|layer| layer.operation.work()).sum()
+    }
+
+    /// The multiply-adds that the matrix products really do, which for local stages are fewer.
+    pub fn multiplications(&self) -> usize {
+        self.layers.iter().map(|layer| layer.operation.multiplications()).sum()
     }
 
     /// The same stages and weights over another input. Fails unless the parameters suit both, as local stages' do.
@@ -168,7 +178,14 @@ fn lay_out(input: Shape, stages: Vec<Stage>) -> Result<Vec<Layer>> {
         let operation = stage.plan(shape).ok_or_else(|| unfit(format!("stage {} over {shape}", layers.len() + 1)))?;
         let start = parameter_count(&layers);
         let parameters = start..start + operation.parameter_count();
-        layers.push(Layer { stage, input: shape, output: operation.output(), parameters, operation });
+        layers.push(Layer {
+            stage,
+            input: shape,
+            output: operation.output(),
+            parameters,
+            operation,
+            derived: Default::default(),
+        });
     }
     Ok(layers)
 }

@@ -4,8 +4,13 @@ use std::cell::RefCell;
 
 use nuclet_kernels::Buffer;
 
-use super::Network;
 use super::stage::{Backward, Forward, Memory};
+use super::{Layer, Network};
+
+const LARGE_MAP: usize = 4096;
+/// The values of the large maps that are alive at once, and of a pass's other maps. Both suit an L2 cache of 512 kB.
+const FRONT_VALUES: usize = 100 * 1024;
+const PASS_VALUES: usize = 200 * 1024;
 
 thread_local! {
     static SPARE: RefCell<Vec<Pass>> = RefCell::default();
@@ -43,15 +48,38 @@ impl Pass {
 
     /// Runs the examples in [`input`](Self::input), and returns the last stage's output.
     pub fn forward(&mut self, network: &Network) -> &[f32] {
-        let examples = self.examples;
-        for (index, (layer, memory)) in network.layers.iter().zip(&mut self.memories).enumerate() {
-            let [input, output] = self.values.get_disjoint_mut([index, index + 1]).expect("`input` made room");
-            let output = output.resize(examples * layer.output.size());
-            if examples > 0 {
-                layer.operation.forward(Forward { examples, weights: network.weights(layer), input, output, memory });
+        self.forward_from(network, 0)
+    }
+
+    /// [`forward`](Self::forward) where no backward pass follows. The examples then go through the first, large maps a
+    /// few at a time, which keeps those in the cache.
+    pub fn predict(&mut self, network: &Network) -> &[f32] {
+        let front = network.front();
+        let group = (FRONT_VALUES / values_of(&network.layers[..front]).max(1)).max(1);
+        for first in (0..self.examples).step_by(group) {
+            for index in 0..front {
+                let places = [index == 0, index + 1 == front].map(|is_whole| if is_whole { first } else { 0 });
+                self.run_layer(network, index, group.min(self.examples - first), places);
             }
         }
+        self.forward_from(network, if self.examples > 0 { front } else { 0 })
+    }
+
+    fn forward_from(&mut self, network: &Network, first: usize) -> &[f32] {
+        (first..network.layers.len()).for_each(|index| self.run_layer(network, index, self.examples, [0, 0]));
         &self.values[network.layers.len()]
+    }
+
+    /// Runs `examples` examples from place `from` among a layer's inputs, to place `to` among its outputs.
+    fn run_layer(&mut self, network: &Network, index: usize, examples: usize, [from, to]: [usize; 2]) {
+        let (layer, memory) = (&network.layers[index], &mut self.memories[index]);
+        let [input, output] = self.values.get_disjoint_mut([index, index + 1]).expect("`input` made room");
+        let input = &input[from * layer.input.size()..][..examples * layer.input.size()];
+        let output = &mut output.resize((to + examples) * layer.output.size())[to * layer.output.size()..];
+        if examples > 0 {
+            let (weights, derived) = (network.weights(layer), &layer.derived[0]);
+            layer.operation.forward(Forward { examples, weights, derived, input, output, memory });
+        }
     }
 
     /// After [`forward`](Self::forward): the outputs, and room for the loss's gradient with respect to them.
@@ -79,28 +107,40 @@ impl Pass {
     fn backward(&mut self, network: &Network, mut total: Option<&mut [f32]>, to_inputs: bool) {
         for (index, layer) in network.layers.iter().enumerate().rev().filter(|_| self.examples > 0) {
             let input = &self.values[index];
+            let is_wanted = index > 0 || to_inputs;
+            self.next_gradient.resize(if is_wanted { input.len() } else { 0 });
             layer.operation.backward(Backward {
                 examples: self.examples,
                 weights: network.weights(layer),
+                derived: &layer.derived[1],
                 input,
                 output: &self.values[index + 1],
                 memory: &mut self.memories[index],
                 output_gradient: &mut self.gradient,
                 weight_gradient: total.as_deref_mut().map(|total| &mut total[layer.parameters.clone()]),
-                input_gradient: (index > 0 || to_inputs).then(|| self.next_gradient.resize(input.len())),
+                input_gradient: is_wanted.then_some(&mut self.next_gradient),
             });
             std::mem::swap(&mut self.gradient, &mut self.next_gradient);
         }
     }
 }
 
+/// The outputs of some layers for one example.
+fn values_of(layers: &[Layer]) -> usize {
+    layers.iter().map(|layer| layer.output.size()).sum()
+}
+
 impl Network {
-    /// How many examples to predict in one pass: as many as keep every stage's values in the L2 cache, so that large
-    /// weights are fetched seldom.
+    /// How many leading layers it takes to be past every large map.
+    fn front(&self) -> usize {
+        self.layers.iter().rposition(|layer| layer.input.size() > LARGE_MAP).map_or(0, |last| last + 1)
+    }
+
+    /// How many examples to predict in one pass: so many that large weights are fetched seldom, while the values stay
+    /// near the core.
     pub fn pass_size(&self) -> usize {
-        const VALUES: usize = 112 * 1024;
-        let each: usize = self.layers.iter().map(|layer| layer.output.size()).sum();
-        6 * (VALUES / (each + self.input.size()) / 6).clamp(1, 16)
+        let each = self.input.size() + values_of(&self.layers[self.front().saturating_sub(1)..]);
+        [96, 48, 24, 12].into_iter().find(|examples| examples * each <= PASS_VALUES).unwrap_or(6)
     }
 
     /// The outputs for whole examples laid one after another, on the calling thread.
@@ -109,7 +149,7 @@ impl Network {
         Pass::borrow(|pass| {
             for inputs in inputs.chunks(self.pass_size() * self.input.size()) {
                 pass.input(self, inputs.len() / self.input.size()).copy_from_slice(inputs);
-                outputs.extend_from_slice(pass.forward(self));
+                outputs.extend_from_slice(pass.predict(self));
             }
         });
         outputs

@@ -233,7 +233,7 @@ impl Operation for Plan {
                 let coefficients = self.coefficients(step.input, harmonic, rows).transposed();
                 nuclet_kernels::matmul(
                     coefficients,
-                    Rows { values: halves, width, step: size },
+                    Rows::strided(halves, width, size),
                     &mut total[weights..],
                     Finish::Add,
                 );
@@ -251,8 +251,8 @@ impl Operation for Plan {
             }
         }
         let passing = self.inputs - self.polar.coefficients();
-        for (outgoing, incoming) in step.input_gradient.unwrap_or_default().chunks_exact_mut(self.inputs).zip(incoming)
-        {
+        let Some(outgoing) = step.input_gradient else { return };
+        for (outgoing, incoming) in outgoing.chunks_exact_mut(self.inputs).zip(incoming) {
             outgoing[self.inputs - passing..].copy_from_slice(&incoming[incoming.len() - passing..]);
         }
     }

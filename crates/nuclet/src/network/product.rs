@@ -3,7 +3,7 @@
 //! A product of two filters does not change when the picture's polarity does. Its square root brings it back to the
 //! scale of the picture's contrast.
 
-use nuclet_kernels::vectorised;
+use nuclet_kernels::{math, vectorised};
 
 use super::Shape;
 use super::stage::{Backward, Forward, Operation};
@@ -43,7 +43,7 @@ impl Operation for Plan {
                     *products = std::array::from_fn(|lane| a[lane] * b[lane]);
                 }
             }
-            step.output.iter_mut().for_each(|product| *product /= (product.abs() + SOFTENING).sqrt());
+            step.output.iter_mut().for_each(|product| *product *= math::inverse_root(product.abs() + SOFTENING));
         });
     }
 
@@ -59,8 +59,8 @@ impl Operation for Plan {
                     let (a, b) = (factors[vector], factors[vectors + vector]);
                     let mut slope = incoming;
                     for lane in 0..LANES {
-                        let size = (a[lane] * b[lane]).abs() + SOFTENING;
-                        slope[lane] *= 0.5 * (size + SOFTENING) / (size * size.sqrt());
+                        let inverse = math::inverse_root((a[lane] * b[lane]).abs() + SOFTENING);
+                        slope[lane] *= inverse * (0.5 + 0.5 * SOFTENING * inverse * inverse);
                     }
                     outgoing[vector] = std::array::from_fn(|lane| slope[lane] * b[lane]);
                     outgoing[vectors + vector] = std::array::from_fn(|lane| slope[lane] * a[lane]);

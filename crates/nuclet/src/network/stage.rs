@@ -6,6 +6,7 @@ use std::sync::Arc;
 use nuclet_kernels::Buffer;
 use serde::{Deserialize, Serialize};
 
+use super::derived::Derived;
 use super::{Activation, Local, Nucleus, Polar, Pool, activation, bounded, norm, product};
 use crate::random::Random;
 
@@ -86,6 +87,7 @@ pub(super) type Memory = [Buffer; 5];
 pub(super) struct Forward<'a> {
     pub examples: usize,
     pub weights: Weights<'a>,
+    pub derived: &'a Derived,
     pub input: &'a [f32],
     pub output: &'a mut [f32],
     pub memory: &'a mut Memory,
@@ -94,6 +96,7 @@ pub(super) struct Forward<'a> {
 pub(super) struct Backward<'a> {
     pub examples: usize,
     pub weights: Weights<'a>,
+    pub derived: &'a Derived,
     pub input: &'a [f32],
     pub output: &'a [f32],
     pub memory: &'a mut Memory,
@@ -102,7 +105,7 @@ pub(super) struct Backward<'a> {
     /// Added to.
     pub weight_gradient: Option<&'a mut [f32]>,
     /// Overwritten.
-    pub input_gradient: Option<&'a mut [f32]>,
+    pub input_gradient: Option<&'a mut Buffer>,
 }
 
 /// A stage that knows its input's shape.
@@ -123,8 +126,13 @@ pub(super) trait Operation: fmt::Debug + Send + Sync {
         free.fill(true);
     }
 
-    /// Multiply-adds for one example.
+    /// Multiply-adds for one example, by the stage's definition.
     fn work(&self) -> usize {
         0
+    }
+
+    /// Those that its matrix products really do.
+    fn multiplications(&self) -> usize {
+        self.work()
     }
 }

@@ -38,6 +38,13 @@ fn cases() -> Vec<Network> {
             Stage::Norm { rectify: false },
             Stage::Nucleus(Nucleus::dense(27, 3)),
         ],
+        // Winograd's method, on four tiles and on one.
+        vec![local(8, 1, 1, 0, false), local(24, 3, 1, 1, true)],
+        vec![local(16, 3, 2, 1, false), local(8, 3, 1, 1, false), Stage::Nucleus(Nucleus::dense(96, 60))],
+        // Neighbours as one wider bank; and a map large enough to be passed in groups.
+        vec![local(6, 5, 1, 3, false)],
+        vec![local(400, 2, 1, 0, false), local(3, 5, 1, 0, false)],
+        vec![Stage::Activate(Activation::Relu), Stage::Nucleus(Nucleus::dense(126, 100))],
         vec![Stage::Polar(Polar { harmonics: 5, rings: 12, filters: 16 })],
         vec![Stage::Nucleus(Nucleus::tiered([126, 52, 3], 20))],
     ];
@@ -66,7 +73,7 @@ fn gradients_match_numerical_ones_at_every_level() {
         });
         let loss = |parameter: usize, input: usize, [by_parameter, by_input]: [f32; 2]| {
             let (mut network, mut inputs) = (network.clone(), inputs.clone());
-            network.parameters[parameter] += by_parameter;
+            network.parameters_mut()[parameter] += by_parameter;
             inputs[input] += by_input;
             network.run(&inputs).into_iter().zip(&weights).map(|(y, &w)| f64::from(y) * f64::from(w)).sum::<f64>()
         };

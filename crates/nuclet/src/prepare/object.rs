@@ -69,7 +69,7 @@ impl Object {
         });
         let ones = [1.0; LARGEST_SIDE];
         matmul(Matrix::new(&ones, 1, height), Rows::new(&ink, width), columns, Finish::Replace);
-        matmul(Matrix::new(&ink, height, width), Rows { values: &ones, width: 1, step: 0 }, rows, Finish::Replace);
+        matmul(Matrix::new(&ink, height, width), Rows::strided(&ones, 1, 0), rows, Finish::Replace);
         let [(x, across), (y, down)] = [&*columns, &*rows].map(mean_and_variance);
         Self { ink, size, scale: 1.0, centre: [x, y], radius: (across + down + PIXEL_MOMENT).sqrt(), tint: [0.0; 2] }
     }
@@ -112,7 +112,7 @@ impl Object {
         let ink = Matrix::strided(&self.ink[rows.start * width + columns.start..], rows.len(), columns.len(), width);
         matmul(ink, Rows::new(&across, line), &mut narrow, Finish::Replace);
         let down = Matrix::strided(&down, rows.len(), side, line).transposed();
-        matmul(down, Rows { values: &narrow, width: side, step: line }, out, Finish::Replace);
+        matmul(down, Rows::strided(&narrow, side, line), out, Finish::Replace);
     }
 }
 

@@ -3,6 +3,7 @@
 //! Sources are the inputs and then the neurons; targets are the neurons and then the outputs. A neuron may feed any
 //! later neuron and any output. Outputs are linear: the loss applies the last activation.
 
+mod inputs;
 mod plan;
 
 use std::ops::Range;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use nuclet_kernels::{Axis, Finish, Matrix, Rows, math, matmul, matmul_into, transpose, vectorised};
 
 use super::Nucleus;
+use super::inputs::hear_inputs;
 use crate::network::stage::{Backward, Forward, Operation};
 use crate::network::{Shape, bounded};
 use crate::random::{Draw, Random};
@@ -116,28 +117,17 @@ impl Operation for Plan {
             + self.runs().map(|(targets, heard)| targets.len() * heard).sum::<usize>()
     }
 
-    fn forward(&self, pass: Forward) {
+    fn forward(&self, mut pass: Forward) {
         let Nucleus { inputs, neurons, outputs, activation, .. } = self.nucleus;
         let (examples, step) = (pass.examples, self.nucleus.step());
+        hear_inputs(&self.nucleus, self.input_reach, &mut pass);
         let [potentials, activities, ..] = pass.memory;
-        let (potentials, activities) = (potentials.resize(examples * step), activities.resize(examples * step));
-        let rows = Axis::even(examples, step);
-        potentials
-            .chunks_exact_mut(step)
-            .for_each(|row| row.copy_from_slice(&pass.weights[(inputs + neurons) * step..][..step]));
+        let (activities, rows) = (activities.resize(examples * step), Axis::even(examples, step));
         // Absent connections have zero weights, so ragged runs are widened to whole vectors.
-        let weights = |source: usize, targets: Range<usize>| Rows {
-            values: &pass.weights[source * step + targets.start..],
-            width: targets.len().next_multiple_of(8).min(step - targets.start),
-            step,
+        let weights = |source: usize, targets: Range<usize>| {
+            let width = targets.len().next_multiple_of(8).min(step - targets.start);
+            Rows::strided(&pass.weights[source * step + targets.start..], width, step)
         };
-        matmul_into(
-            Matrix::new(pass.input, examples, inputs),
-            weights(0, 0..self.input_reach),
-            potentials,
-            rows,
-            Finish::Add,
-        );
         for block in &self.blocks {
             let Range { start, end } = block.neurons;
             if start > 0 {
@@ -204,7 +194,7 @@ impl Operation for Plan {
         if let Some(total) = pass.weight_gradient {
             transpose(errors, [targets, examples], examples, by_example.zeroed(examples * step), step);
             let mut add = |sources: Matrix, count: usize, first: usize, targets: Range<usize>| {
-                let errors = Rows { values: &by_example.with_slack()[targets.start..], width: targets.len(), step };
+                let errors = Rows::strided(&by_example.with_slack()[targets.start..], targets.len(), step);
                 let total = &mut total[first * step + targets.start..];
                 matmul_into(sources.transposed(), errors, total, Axis::even(count, step), Finish::Add);
             };
