@@ -263,23 +263,23 @@ def general(bench: Bench) -> None:
     tables["20-bit multiplexer"] = read(next(bench.data.glob("multiplexer/20_bit*")))
     heading("table", "auto", "LightGBM", "logistic", "auto's log loss", "LightGBM's", "logistic's", "auto, s a fit")
     for name, table in tables.items():
-        x, y = inputs(table), table.target.to_numpy()
-        folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(x, y))
-        ours, seconds = np.zeros((len(y), len(set(y)))), []
-        for training, test in folds:
-            bench.train(table.iloc[training])
-            ours[test] = bench.predict(table.iloc[test], "--probabilities")
-            seconds.append(bench.seconds)
+        # On a small table one row is half a point, so the folds are drawn several times.
+        shuffles = bench.runs(5 if len(table) < 1000 else 1)
         encoder = OneHotEncoder() if name.startswith("MONK") else StandardScaler()
         logistic = [make_pipeline(encoder, LogisticRegression(C=c, max_iter=2000)) for c in (0.1, 1, 10)]
-        results = [[ours / ours.sum(axis=1, keepdims=True)], [], []]
-        for peers, found in zip([lightgbm(LGBMClassifier), logistic], results[1:], strict=True):
-            for peer in peers:
-                found.append(np.zeros_like(ours))
-                for training, test in folds:
-                    found[-1][test] = peer.fit(x[training], y[training]).predict_proba(x[test])
-        accuracies = [max(float(np.mean(chances.argmax(axis=1) == y)) for chances in found) for found in results]
-        losses = [min(float(log_loss(y, chances)) for chances in found) for found in results]
+        x, y = inputs(table), table.target.to_numpy()
+        folds = [fold for seed in shuffles for fold in StratifiedKFold(5, shuffle=True, random_state=seed).split(x, y)]
+        truth, ours, seconds = np.concatenate([y[test] for _, test in folds]), [], []
+        for training, test in folds:
+            bench.train(table.iloc[training])
+            ours.append(bench.predict(table.iloc[test], "--probabilities"))
+            seconds.append(bench.seconds)
+        results = [[np.concatenate([chances / chances.sum(axis=1, keepdims=True) for chances in ours])]]
+        for peers in (lightgbm(LGBMClassifier), logistic):
+            fits = [[peer.fit(x[rows], y[rows]).predict_proba(x[test]) for rows, test in folds] for peer in peers]
+            results.append([np.concatenate(chances) for chances in fits])
+        accuracies = [max(float(np.mean(chances.argmax(axis=1) == truth)) for chances in found) for found in results]
+        losses = [min(float(log_loss(truth, chances)) for chances in found) for found in results]
         line(name, *accuracies, *losses, f"{np.mean(seconds):.2f}")
 
 

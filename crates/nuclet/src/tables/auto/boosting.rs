@@ -3,11 +3,12 @@
 use rayon::prelude::*;
 
 use super::bins::Bins;
-use super::member::{Judge, Learner, Steps};
-use super::tree::{self, Sample, Shape};
+use super::member::{Judge, Learner, Member, Start, Steps};
+use super::tree::{self, Growth, Sample};
 use crate::Result;
 use crate::data::Split;
 use crate::run::Run;
+use crate::tables::Training;
 use crate::tables::sum::{Sum, Tree};
 
 const ROUNDS_A_STEP: usize = 10;
@@ -17,7 +18,7 @@ const TRIMMED: f32 = 0.1;
 const MOST_WORK: usize = 15_000_000_000;
 
 /// How the trees of a table are grown.
-pub(super) fn plan(rows: usize, inputs: usize, outputs: usize) -> (Steps, Shape) {
+fn plan(rows: usize, inputs: usize, outputs: usize) -> (Steps, Growth) {
     let rounds = (MOST_WORK / (rows * inputs * outputs)).clamp(50, 1000);
     let steps = Steps {
         most: rounds / ROUNDS_A_STEP,
@@ -26,13 +27,13 @@ pub(super) fn plan(rows: usize, inputs: usize, outputs: usize) -> (Steps, Shape)
         is_costly: true,
     };
     let leaves = if rows < 50_000 { 31 } else { 63 };
-    (steps, Shape { leaves, fewest_rows: (rows / 100).clamp(3, 20), rate: (30.0 / rounds as f32).clamp(0.1, 0.3) })
+    (steps, Growth { leaves, fewest_rows: (rows / 400).clamp(3, 20), rate: (30.0 / rounds as f32).clamp(0.1, 0.3) })
 }
 
 pub(super) struct Boosting<'a> {
     bins: &'a Bins,
     judge: &'a Judge<'a>,
-    shape: Shape,
+    growth: Growth,
     split: Split,
     /// For each output, what the trees add in each row of the table.
     scores: Vec<Vec<f32>>,
@@ -42,10 +43,28 @@ pub(super) struct Boosting<'a> {
 }
 
 impl<'a> Boosting<'a> {
-    pub fn new(bins: &'a Bins, judge: &'a Judge, shape: Shape, split: &Split, run: Run<'a>) -> Self {
+    pub fn member(training: &'a Training, judge: &'a Judge, bins: &'a Bins) -> Result<Member<'a>> {
+        let (rows, run) = (training.rows.len(), training.run);
+        let (steps, growth) = plan(rows, bins.inputs.len(), judge.prior.len());
+        // Trees vary much from one small sample to the next.
+        let trust = (rows as f32 / 2000.0).clamp(0.3, 1.0);
+        let start: Start = Box::new(move |split| Box::new(Self::new(bins, judge, growth, split, run)));
+        Ok(Member::tune("boosted trees", start, steps, judge, run)?.trusted(trust))
+    }
+
+    fn new(bins: &'a Bins, judge: &'a Judge, growth: Growth, split: &Split, run: Run<'a>) -> Self {
         let rows = split.training.iter().chain(&split.validation).max().map_or(0, |last| last + 1);
         let scores = vec![vec![0.0; rows]; judge.prior.len()];
-        Self { bins, judge, shape, split: split.clone(), scores, validation_scores: Vec::new(), trees: Vec::new(), run }
+        Self {
+            bins,
+            judge,
+            growth,
+            split: split.clone(),
+            scores,
+            validation_scores: Vec::new(),
+            trees: Vec::new(),
+            run,
+        }
     }
 
     /// Rows by outputs.
@@ -56,7 +75,7 @@ impl<'a> Boosting<'a> {
     fn round(&mut self) {
         let mut slopes = self.scores_of(&self.split.training);
         self.judge.descend(&self.split.training, &mut slopes);
-        let Self { bins, judge, shape, ref split, .. } = *self;
+        let Self { bins, judge, growth, ref split, .. } = *self;
         let grow = |(output, scores): (usize, &mut Vec<f32>)| {
             let slopes = slopes[output..].iter().step_by(judge.prior.len());
             let sample = |(&row, &slope)| Sample { row: row as u32, slope, curvature: judge.goal.curvature(slope) };
@@ -68,7 +87,7 @@ impl<'a> Boosting<'a> {
             let trimmed: Vec<Sample> =
                 samples.extract_if(.., |sample| sample.curvature.max(sample.slope.abs()) < least).collect();
             let (tree, rules) =
-                tree::grow(bins, samples, shape, output as u32, |row, value| scores[row as usize] += value);
+                tree::grow(bins, samples, growth, output as u32, |row, value| scores[row as usize] += value);
             for row in trimmed.iter().map(|sample| sample.row as usize).chain(split.validation.iter().copied()) {
                 scores[row] += tree.descend(|node, _| rules[node].goes_left(bins.row(row as u32)));
             }

@@ -5,15 +5,19 @@
 
 mod bins;
 mod boosting;
+mod candidates;
 mod linear;
 mod member;
 mod minimise;
 mod tree;
 
+use std::cell::OnceCell;
+
 use bins::Bins;
 use boosting::Boosting;
+use candidates::Candidates;
 use linear::Linear;
-use member::{Judge, Member, Start};
+use member::{Judge, Member};
 use nuclet_kernels::math;
 use rand::seq::SliceRandom;
 
@@ -56,35 +60,34 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
     let reach = if let Goal::Classes { .. } = goal { 6.0 } else { 100.0 };
     let columns: Vec<Feature> =
         (0..width).flat_map(|column| encoding.features(column, reach, width <= FEW_COLUMNS)).collect();
-    // Declared before the members, which borrow it.
-    let bins = std::cell::OnceCell::new();
-    let plain = Linear::member(training, judge, "linear model", &columns, 0..columns.len())?;
-    let products = interactions(training, judge, &discovery, &plain.scores);
+    // Declared before the members, which borrow them.
+    let (plain_bins, bins) = (OnceCell::new(), OnceCell::new());
+    let has_trees = outputs <= MOST_TREE_OUTPUTS && !columns.is_empty();
+    let linear = Linear::member(training, judge, "linear model", &columns, 0..columns.len())?;
+    let mut candidates = Candidates::new(training, judge, &discovery, &linear.scores);
+    let mut members = vec![linear];
+    // On a large table chance hardly flatters a term, and growing the trees twice would double the time.
+    if has_trees && (candidates.is_empty() || training.rows.len() < MANY_ROWS) {
+        members.push(Boosting::member(training, judge, plain_bins.get_or_init(|| Bins::new(training, &[])))?);
+        candidates.narrow(&blended(&members, &weigh(&members, judge)));
+    }
+    let products = candidates.features();
     let features = [&products[..], &columns].concat();
-    let mut members = match products.len() {
-        0 => vec![plain],
-        count => vec![
-            Linear::member(training, judge, "terms", &features, 0..count)?,
+    if !products.is_empty() {
+        members = vec![
+            Linear::member(training, judge, "terms", &features, 0..products.len())?,
             Linear::member(training, judge, "linear model with terms", &features, 0..features.len())?,
-        ],
-    };
-    if outputs <= MOST_TREE_OUTPUTS && !features.is_empty() {
-        let bins = bins.get_or_init(|| Bins::new(training, &products));
-        let (steps, shape) = boosting::plan(training.rows.len(), bins.inputs.len(), outputs);
-        // Trees vary much from one small sample to the next.
-        let trust = (training.rows.len() as f32 / 2000.0).clamp(0.3, 1.0);
-        let start: Start = Box::new(move |split| Box::new(Boosting::new(bins, judge, shape, split, run)));
-        members.push(Member::tune("boosted trees", start, steps, judge, run)?.trusted(trust));
+        ];
+        if has_trees {
+            members.push(Boosting::member(training, judge, bins.get_or_init(|| Bins::new(training, &products)))?);
+        }
     }
 
     let weights = weigh(&members, judge);
     let link = if outputs > 1 { Link::Softmax } else { goal.link(vec![0.0]) };
     let validation = (!judge.rows.is_empty()).then(|| {
-        let mut scores = judge.prior.repeat(judge.rows.len());
-        members
-            .iter()
-            .zip(&weights)
-            .for_each(|(member, &weight)| math::add_scaled(&mut scores, weight, &member.scores));
+        let mut scores = blended(&members, &weights);
+        scores.chunks_exact_mut(outputs).for_each(|row| math::add_scaled(row, 1.0, &judge.prior));
         Validation { examples: judge.rows.len(), score: goal.score(&judge.rows, &link.apply(scores, judge.rows.len())) }
     });
     let (mut sum, mut shares) = (Sum::new(features.len(), outputs), Vec::new());
@@ -105,38 +108,11 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
     Ok(Learned { features, predictor: Predictor::Sum(sum), link, discovery: Some(discovery), validation })
 }
 
-/// The terms that a linear model misses, given its validation `scores`; and if there are any, the terms of one column.
-///
-/// Terms were chosen on all rows, so those that merely trace a smooth effect would look better in validation than they are.
-fn interactions(training: &Training, judge: &Judge, discovery: &Discovery, scores: &[f32]) -> Vec<Feature> {
-    let mut slopes = scores.to_vec();
-    judge.descend(&judge.rows, &mut slopes);
-    let (outputs, rows) = (judge.prior.len(), judge.rows.len() as f64);
-    let terms = discovery.terms();
-    let products: Vec<Feature> = terms.iter().map(|term| Feature::Product(discovery.factors(term))).collect();
-    if judge.rows.is_empty() || products.is_empty() {
-        return products;
-    }
-    let signs = training.values.rows(&judge.rows, &products);
-    let is_missed = |index: usize| {
-        let signs = signs[index..].iter().step_by(products.len()).map(|&sign| f64::from(sign));
-        let mean = signs.clone().sum::<f64>() / rows;
-        let owners = (0..outputs).filter(|&output| discovery.found[output].terms.contains(terms[index]));
-        let gain = |output: usize| {
-            let parts = signs
-                .clone()
-                .zip(slopes[output..].iter().step_by(outputs))
-                .map(|(sign, &slope)| (sign - mean) * f64::from(slope));
-            0.5 * parts.clone().sum::<f64>().powi(2) / (parts.map(|part| part * part).sum::<f64>() + 1e-12)
-        };
-        // A part of the rows shows a part of the evidence.
-        let cost =
-            discovery.significance.cost(terms[index].len()) * (rows / discovery.rows.len() as f64).clamp(0.3, 1.0);
-        owners.map(gain).any(|gain| gain > 0.5 * cost)
-    };
-    let is_missed: Vec<bool> = (0..terms.len()).map(|index| terms[index].len() > 1 && is_missed(index)).collect();
-    let is_fed = |index: &usize| is_missed[*index] || terms[*index].len() == 1 && is_missed.contains(&true);
-    (0..terms.len()).filter(is_fed).map(|index| products[index].clone()).collect()
+/// What the weighted members add to the prior, in the judge's rows.
+fn blended(members: &[Member], weights: &[f32]) -> Vec<f32> {
+    let mut scores = vec![0.0; members[0].scores.len()];
+    members.iter().zip(weights).for_each(|(member, &weight)| math::add_scaled(&mut scores, weight, &member.scores));
+    scores
 }
 
 /// The weights, none negative, with which the members' scores have the least validation loss.

@@ -46,7 +46,7 @@ pub(super) struct Sample {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(super) struct Growth {
     pub leaves: usize,
     pub fewest_rows: usize,
     /// The share of each leaf's Newton step that is taken.
@@ -65,18 +65,18 @@ struct Leaf {
 pub(super) fn grow(
     bins: &Bins,
     mut samples: Vec<Sample>,
-    shape: Shape,
+    growth: Growth,
     output: u32,
     mut add: impl FnMut(u32, f32),
 ) -> (Tree, Vec<Rule>) {
     let leaf = |node, samples, histogram: Vec<Sums>| {
         let total = histogram[..bins.inputs[0].end()].iter().fold([0.0; 4], |total, &bin| plus(total, 1.0, bin));
-        Leaf { node, samples, best: best_split(bins, &histogram, total, shape.fewest_rows as f32), histogram, total }
+        Leaf { node, samples, best: best_split(bins, &histogram, total, growth.fewest_rows as f32), histogram, total }
     };
     let (mut nodes, mut rules) = (vec![Node::default()], vec![Rule::default()]);
     let mut leaves = vec![leaf(0, 0..samples.len(), histogram(bins, &samples))];
     let mut spare = samples.clone();
-    while leaves.len() < shape.leaves {
+    while leaves.len() < growth.leaves {
         let splits = leaves.iter().enumerate().filter_map(|(index, leaf)| Some((index, leaf.best?)));
         let Some((index, (_, rule))) = splits.max_by(|a, b| a.1.0.total_cmp(&b.1.0)) else { break };
         let Leaf { node, samples: range, histogram: mut larger, .. } = leaves.swap_remove(index);
@@ -100,7 +100,7 @@ pub(super) fn grow(
         leaves.extend([leaf(small, small_range, smaller), leaf(large, large_range, larger)]);
     }
     for Leaf { node, samples: range, total, .. } in leaves {
-        nodes[node].value = -shape.rate * total[0] / (total[1].max(0.0) + RIDGE);
+        nodes[node].value = -growth.rate * total[0] / (total[1].max(0.0) + RIDGE);
         samples[range].iter().for_each(|sample| add(sample.row, nodes[node].value));
     }
     (Tree { output, nodes }, rules)
