@@ -1,14 +1,16 @@
 """One table of nuclet's time and memory beside the fastest peer. Linux only, with GNU time.
 
     cargo build --release --bins --examples && pip install '.[benchmarks]'
-    python benchmarks/speed.py DATA WORK [--only PATTERN] [--threads N]
+    python benchmarks/speed.py DATA WORK [--only PATTERN] [--threads N] [--rounds N]
 
 DATA holds `mnist/`, `meter-digits/` and `photos/`. Inputs and models are made in WORK, once: empty it when the models
 change. Each time is the least of several runs. The ratio is the peer's time over nuclet's, and is bold under its aim.
+On a shared machine, whose speed drifts, --rounds repeats each part and keeps each side's best.
 """
 
 import argparse
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import commands
@@ -38,6 +40,11 @@ def cells(row: Row) -> list[str]:
     return [row.work, row.case, row.through, ours, megabytes, row.peer, theirs, ratio, aim]
 
 
+def best_of(rounds: tuple[Row, ...]) -> Row:
+    ours, theirs = min(rounds, key=lambda row: row.ours.seconds), min(rounds, key=lambda row: row.peer_seconds or 0)
+    return replace(ours, peer=theirs.peer, peer_seconds=theirs.peer_seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -46,11 +53,14 @@ def main() -> None:
         "--only", default="", help="a regular expression for 'work: case', such as 'one picture: LeNet'"
     )
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    setting = Setting(**vars(parser.parse_args()))
+    parser.add_argument("--rounds", type=int, default=1)
+    arguments = parser.parse_args()
+    setting = Setting(arguments.data, arguments.work, arguments.threads, arguments.only)
     setting.work.mkdir(parents=True, exist_ok=True)
     print(f"| {' | '.join(HEADINGS)} |\n{'|---' * len(HEADINGS)}|")
     for part in PARTS:
-        for row in part.rows(setting):
+        earlier = [list(part.rows(setting)) for _ in range(arguments.rounds - 1)]
+        for row in map(best_of, zip(*earlier, part.rows(setting), strict=True)):
             print(f"| {' | '.join(cells(row))} |", flush=True)
 
 

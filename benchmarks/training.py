@@ -44,8 +44,8 @@ class Nucleus(nn.Module):
 
 
 def default_network(classes: int) -> nn.Module:
-    stages: list[nn.Module] = [nn.LazyConv2d(48, 4, 2, 1, bias=False), nn.BatchNorm2d(48), Product()]
-    for filters, stride in [(40, 2), (40, 1), (64, 2), (48, 1)]:
+    stages: list[nn.Module] = [nn.LazyConv2d(48, 4, 2, 1), Product()]
+    for filters, stride in [(48, 2), (48, 1), (48, 1), (64, 2), (64, 1)]:
         stages += [nn.LazyConv2d(filters, 3, stride, 1, bias=False), nn.BatchNorm2d(filters), nn.ReLU(inplace=True)]
     return nn.Sequential(*stages, nn.Flatten(), Nucleus(classes + 1))
 

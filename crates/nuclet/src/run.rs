@@ -39,6 +39,11 @@ impl Workers {
         Self { threads: threads.map_or_else(OnceLock::new, |count| count.max(1).into()), pool: OnceLock::new() }
     }
 
+    /// For work that is already one of many parallel pieces: [`map`](Self::map) stays on the calling thread.
+    pub fn serial() -> Self {
+        Self::new(Some(1))
+    }
+
     pub fn threads(&self) -> usize {
         *self.threads.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get))
     }
@@ -52,6 +57,9 @@ impl Workers {
 
     /// `work(0)`, `work(1)` and so on, in order. A single piece runs on the calling thread.
     pub fn map<T: Send>(&self, count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+        if count <= 1 || self.threads() == 1 {
+            return (0..count).map(work).collect();
+        }
         let slots: Vec<Mutex<Option<T>>> = (0..count).map(|_| Mutex::new(None)).collect();
         self.for_each(count, &|index| *slots[index].lock().expect("each slot is locked once") = Some(work(index)));
         slots.into_iter().filter_map(|slot| slot.into_inner().ok()?).collect()
@@ -64,9 +72,6 @@ impl Workers {
     }
 
     fn for_each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
-        if count <= 1 || self.threads() == 1 {
-            return (0..count).for_each(work);
-        }
         self.enter(&mut || (0..count).into_par_iter().for_each(work));
     }
 }

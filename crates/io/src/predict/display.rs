@@ -72,7 +72,7 @@ impl Display {
 
     /// One row of probabilities for each cell, computed on the calling thread.
     pub fn read(&self, model: &Model, picture: &Picture) -> Result<Probabilities> {
-        Ok(model.predict_readable(&self.split(picture)?, &Workers::new(Some(1)))?.0)
+        Ok(model.predict_readable(&self.split(picture)?, &Workers::serial())?.0)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Predictions as CSV that is safe to open in a spreadsheet.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::io::Write;
 
 use nuclet::{Error, Model, Result};
@@ -13,37 +14,61 @@ pub(super) struct RowWriter<'a, W: Write> {
     with_probabilities: bool,
     /// The header waits for the first row, so that a failure before it leaves no output.
     started: bool,
+    /// Reused for every number.
+    cell: String,
 }
 
 impl<'a, W: Write> RowWriter<'a, W> {
     pub fn new(out: W, model: &'a Model, with_probabilities: bool) -> Self {
-        Self { out: csv::Writer::from_writer(out), model, with_probabilities, started: false }
+        Self { out: csv::Writer::from_writer(out), model, with_probabilities, started: false, cell: String::new() }
     }
 
     /// `probabilities` is empty for an input that could not be read.
     pub fn reading(&mut self, input: &str, reading: &Reading, probabilities: &[f32]) -> Result<()> {
-        let mut cells: Vec<Cow<str>> = vec![
-            as_text(input),
-            as_text(&reading.label),
-            reading.confidence.to_string().into(),
-            reading.sure.to_string().into(),
-            as_text(&reading.runner_up),
-            number(reading.runner_up_confidence).into(),
-        ];
-        if self.with_probabilities {
-            let cell = |class: usize| probabilities.get(class).map_or(Cow::Borrowed(""), |&value| number(value).into());
-            cells.extend((0..self.model.labels().len()).map(cell));
+        self.start()?;
+        self.text(input)?;
+        self.text(&reading.label)?;
+        self.cell(format_args!("{}", reading.confidence))?;
+        self.text(if reading.sure { "true" } else { "false" })?;
+        self.text(&reading.runner_up)?;
+        self.probability(reading.runner_up_confidence)?;
+        for class in 0..if self.with_probabilities { self.model.labels().len() } else { 0 } {
+            match probabilities.get(class) {
+                Some(&value) => self.probability(value)?,
+                None => self.text("")?,
+            }
         }
-        self.row(&cells)
+        self.end_row()
     }
 
     pub fn value(&mut self, input: &str, value: f64) -> Result<()> {
-        self.row(&[as_text(input), value.to_string().into()])
+        self.start()?;
+        self.text(input)?;
+        self.cell(format_args!("{value}"))?;
+        self.end_row()
     }
 
-    fn row(&mut self, cells: &[Cow<str>]) -> Result<()> {
-        self.start()?;
-        self.out.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(unwritten)
+    fn text(&mut self, text: &str) -> Result<()> {
+        self.out.write_field(as_text(text).as_bytes()).map_err(unwritten)
+    }
+
+    /// The shortest text that reads back exactly, without dozens of leading zeros.
+    fn probability(&mut self, value: f32) -> Result<()> {
+        if value == 0.0 || value >= 1e-4 {
+            self.cell(format_args!("{value}"))
+        } else {
+            self.cell(format_args!("{value:e}"))
+        }
+    }
+
+    fn cell(&mut self, content: fmt::Arguments) -> Result<()> {
+        self.cell.clear();
+        fmt::write(&mut self.cell, content).expect("numbers can be written to a string");
+        self.out.write_field(&self.cell).map_err(unwritten)
+    }
+
+    fn end_row(&mut self) -> Result<()> {
+        self.out.write_record(None::<&[u8]>).map_err(unwritten)
     }
 
     pub fn start(&mut self) -> Result<()> {
@@ -68,17 +93,12 @@ fn unwritten(error: csv::Error) -> Error {
     Error::Io { path: "the output".into(), cause }
 }
 
-/// The shortest text that reads back exactly, without dozens of leading zeros.
-fn number(value: f32) -> String {
-    if value == 0.0 || value >= 1e-4 { value.to_string() } else { format!("{value:e}") }
-}
-
 /// Puts an apostrophe before a cell that a spreadsheet would run. Numbers and bare signs can run nothing.
 fn as_text(cell: &str) -> Cow<'_, str> {
     let visible = cell.trim_start();
-    let is_number = visible.parse::<f64>().is_ok_and(f64::is_finite);
-    let is_signs = visible.chars().all(|character| character.is_ascii_punctuation());
-    if visible.starts_with(['=', '+', '-', '@']) && !is_number && !is_signs {
+    let is_number = || visible.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_signs = || visible.chars().all(|character| character.is_ascii_punctuation());
+    if visible.starts_with(['=', '+', '-', '@']) && !is_number() && !is_signs() {
         format!("'{cell}").into()
     } else {
         cell.into()

@@ -29,7 +29,7 @@ use crate::random::Random;
 use crate::run::Run;
 use crate::train::Examples;
 use crate::validation::{HeldOut, hold_out};
-use crate::{Kind, Labels, Options, Picture, PictureSource, Result};
+use crate::{Kind, Labels, Options, Picture, PictureSource, Result, Workers};
 
 /// Frames keep the pictures' own size between these areas.
 const AREAS: std::ops::RangeInclusive<usize> = 1..=32 * 32;
@@ -117,7 +117,7 @@ impl ClassicModel {
 }
 
 impl Reader for ClassicModel {
-    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
+    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>, _: &Workers) -> Vec<f32> {
         scoring::read(&self.rows.network, pictures, |picture, input| self.prepare(&picture, input))
     }
 

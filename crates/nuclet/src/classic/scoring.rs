@@ -23,7 +23,7 @@ pub(crate) fn read<T>(network: &Network, items: impl Iterator<Item = T>, prepare
                 count += 1;
             }
             pass.input(network, count);
-            scores.extend_from_slice(pass.forward(network));
+            scores.extend_from_slice(pass.predict(network));
         }
     });
     vectorised!(scores.chunks_exact_mut(network.output().size()).for_each(math::softmax));
@@ -53,8 +53,7 @@ pub(crate) fn calibrate(
     for row in network.parameters_mut()[range].chunks_exact_mut(step) {
         row[outputs.clone()].iter_mut().for_each(|weight| *weight /= temperature);
     }
-    let right = scores.chunks_exact(classes).zip(&truth).filter(|&(row, &class)| math::argmax(row) == class as usize);
-    Some((Validation { examples: truth.len(), score: right.count() as f64 / truth.len() as f64 }, threshold))
+    Some((Validation::accuracy(&scores, classes, &truth), threshold))
 }
 
 /// For a model that was read from a file.

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use nuclet_kernels::{math, vectorised};
+
 use super::limits;
 use crate::{Error, Result};
 
@@ -57,8 +59,9 @@ impl<'a> Picture<'a> {
             let count = samples.len();
             return Err(Error::Data(format!("{count} values do not fill a {width}x{height}x{channels} picture")));
         }
+        // Sizes, NaN's too, are ordered as their bits, and comparing integers vectorises.
         if let Samples::Floats(floats) = &samples
-            && !floats.iter().fold(true, |fine, value| fine & (value.abs() < 1e6))
+            && vectorised!(floats.iter().fold(0, |most, value| most.max(value.abs().to_bits()))) >= 1e6_f32.to_bits()
         {
             return Err(Error::Data("a pixel is NaN, infinite or far outside 0 to 1".into()));
         }
@@ -85,11 +88,19 @@ impl<'a> Picture<'a> {
     #[inline(always)]
     pub fn read_rows(&self, top: usize, out: &mut [f32]) {
         match self.samples.slice(top * self.width * self.channels, out.len()) {
-            // A division, so that bytes and the floats that users derive from them agree exactly.
-            Samples::Bytes(bytes) => {
-                out.iter_mut().zip(&*bytes).for_each(|(out, &byte)| *out = f32::from(byte) / 255.0)
-            }
+            Samples::Bytes(bytes) => out.iter_mut().zip(&*bytes).for_each(|(out, &byte)| *out = brightness(byte)),
             Samples::Floats(floats) => out.copy_from_slice(&floats),
+        }
+    }
+
+    /// Adds `weight` times the samples from number `first` on, from 0 to 1, to `sums`.
+    #[inline(always)]
+    pub(crate) fn add_samples(&self, first: usize, weight: f32, sums: &mut [f32]) {
+        match &self.samples {
+            Samples::Bytes(bytes) => {
+                sums.iter_mut().zip(&bytes[first..]).for_each(|(sum, &byte)| *sum += weight * brightness(byte));
+            }
+            Samples::Floats(floats) => math::add_scaled(sums, weight, &floats[first..]),
         }
     }
 
@@ -120,6 +131,12 @@ impl<'a> Picture<'a> {
         };
         Picture { width: self.width, height: self.height, channels: self.channels, samples }
     }
+}
+
+/// A division, so that bytes and the floats that users derive from them agree exactly.
+#[inline(always)]
+fn brightness(byte: u8) -> f32 {
+    f32::from(byte) / 255.0
 }
 
 fn checked_size(width: usize, height: usize, channels: usize) -> Result<usize> {

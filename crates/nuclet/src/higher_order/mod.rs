@@ -28,7 +28,7 @@ use crate::network::Network;
 use crate::prepare::{Frames, Survey};
 use crate::run::Run;
 use crate::validation::{HeldOut, hold_out};
-use crate::{Labels, Options, Picture, PictureSource, Result};
+use crate::{Labels, Options, Picture, PictureSource, Result, Workers};
 
 /// An explicit network over pictures.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,7 +79,7 @@ pub(crate) fn fit(
 }
 
 impl Reader for HigherOrderModel {
-    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
+    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>, _: &Workers) -> Vec<f32> {
         scoring::read(&self.network, pictures, |picture, out| self.terms.of_picture(&picture, out))
     }
 

@@ -10,7 +10,9 @@ const CHUNK: usize = 96;
 /// A model that turns pictures into probabilities.
 pub(crate) trait Reader: Sync {
     /// One row of probabilities for each picture. Each is dropped before the next is taken, since it may be huge.
-    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>) -> Vec<f32>;
+    ///
+    /// A model that takes many views of a picture may share them among `workers`.
+    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>, workers: &Workers) -> Vec<f32>;
 
     fn inspect(&self, picture: &Picture) -> Inspection;
 
@@ -37,14 +39,16 @@ pub(crate) fn read_all(
     let count = pictures.len();
     // A few pictures may be large ones, and are then worth spreading over the threads.
     let chunk = if count > 1 { count.div_ceil(2 * workers.threads()).min(CHUNK) } else { 1 };
+    let spare = if count > 1 { &Workers::serial() } else { workers };
     let chunks = workers.map(count.div_ceil(chunk), |piece| {
         let indices = piece * chunk..count.min((piece + 1) * chunk);
         let mut unreadable = Vec::new();
         let mut rows = Vec::with_capacity(chunk);
-        let read = reader.read(&mut indices.clone().filter_map(|index| {
+        let mut shown = indices.clone().filter_map(|index| {
             let picture = pictures.get(index).map_err(|error| unreadable.push((index, error))).ok()?;
             (!is_blank(&picture)).then(|| rows.push(index - indices.start)).map(|()| picture)
-        }));
+        });
+        let read = reader.read(&mut shown, spare);
         let mut values = vec![Probabilities::even(classes); indices.len() * classes];
         for (row, read) in rows.into_iter().zip(read.chunks_exact(classes)) {
             values[row * classes..][..classes].copy_from_slice(read);

@@ -1,5 +1,6 @@
 //! What a model can say of itself.
 
+use nuclet_kernels::math;
 use serde::{Deserialize, Serialize};
 
 use crate::Kind;
@@ -40,4 +41,12 @@ pub struct Explanation {
     pub terms: Option<TermsExplanation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nucleus: Option<NucleusExplanation>,
+}
+
+impl Validation {
+    /// From a row of `width` scores for each example, and each example's true column.
+    pub(crate) fn accuracy(scores: &[f32], width: usize, truth: &[u32]) -> Self {
+        let right = scores.chunks_exact(width).zip(truth).filter(|&(row, &class)| math::argmax(row) == class as usize);
+        Self { examples: truth.len(), score: right.count() as f64 / truth.len() as f64 }
+    }
 }

@@ -42,16 +42,16 @@ impl<'g> Planes<'g> {
         if window == self.whole() && size == self.size() {
             return self;
         }
-        let [across, down] = [0, 1].map(|axis| window.taps(axis, size[axis], self.size()[axis]));
-        let weight = |axis: usize, output: usize, pixel: usize| {
-            let taps = &[&across, &down][axis][output];
-            taps.weights.get(pixel.wrapping_sub(taps.first)).copied().unwrap_or(0.0)
+        let taps = [0, 1].map(|axis| window.taps(axis, size[axis], self.size()[axis]));
+        let [across, down] = taps.each_ref().map(|taps| taps.steps().collect::<Vec<_>>());
+        let weight = |step: Option<(usize, &[f32])>, pixel: usize| {
+            step.and_then(|(first, weights)| weights.get(pixel.wrapping_sub(first))).copied().unwrap_or(0.0)
         };
-        let columns = graph.matrix(self.shape.width, width, |pixel, output| weight(0, output, pixel));
-        let rows = graph.matrix(height, self.shape.height, |output, pixel| weight(1, output, pixel));
+        let columns = graph.matrix(self.shape.width, width, |pixel, output| weight(across[output], pixel));
+        let rows = graph.matrix(height, self.shape.height, |output, pixel| weight(down[output], pixel));
         let mut value = rows.with("MatMul", self.value.with("MatMul", columns));
-        if across.iter().chain(&down).any(|taps| taps.weights.is_empty()) {
-            let outside = |y: usize, x: usize| f32::from(down[y].weights.is_empty() || across[x].weights.is_empty());
+        if across.iter().chain(&down).any(Option::is_none) {
+            let outside = |y: usize, x: usize| f32::from(down[y].is_none() || across[x].is_none());
             value = value + border * graph.matrix(height, width, outside);
         }
         Self { value, shape: Shape { width, height, ..self.shape } }

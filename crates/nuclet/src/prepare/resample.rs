@@ -1,6 +1,6 @@
 //! Resampling an upright window of a picture: by area when shrinking, bilinearly when enlarging.
 
-use nuclet_kernels::{math, vectorised};
+use nuclet_kernels::vectorised;
 
 use crate::Picture;
 use crate::data::Samples;
@@ -19,57 +19,87 @@ impl Window {
     }
 
     /// For each of `outputs` steps along `axis`, the source pixels that it averages.
-    pub(crate) fn taps(&self, axis: usize, outputs: usize, extent: usize) -> Vec<Taps> {
+    pub(crate) fn taps(&self, axis: usize, outputs: usize, extent: usize) -> Taps {
         let scale = f64::from(self.size[axis]) / outputs as f64;
-        let (reach, extent) = (scale.max(1.0) / 2.0, extent as f64);
-        let taps = |output: usize| {
+        let (reach, end) = (scale.max(1.0) / 2.0, extent as f64);
+        let most = ((2.0 * reach).ceil() as usize).saturating_add(1).min(extent);
+        let mut taps = Taps { firsts: vec![None; outputs], weights: vec![0.0; outputs * most], count: most };
+        for (output, (first, weights)) in taps.firsts.iter_mut().zip(taps.weights.chunks_exact_mut(most)).enumerate() {
             let centre = f64::from(self.centre[axis]) + (output as f64 + 0.5 - outputs as f64 / 2.0) * scale;
-            if !(0.0..extent).contains(&centre) {
-                return Taps::default();
+            if (0.0..end).contains(&centre) {
+                let (low, high) = ((centre - reach).max(0.0), (centre + reach).min(end));
+                let (start, gain) = (*first.insert((low as usize).min(extent - most)) as f64, (high - low).recip());
+                for (weight, tap) in weights.iter_mut().zip(0_i32..) {
+                    let [from, to] = [low, high].map(|edge| (edge - start - f64::from(tap)).clamp(0.0, 1.0));
+                    *weight = ((to - from) * gain) as f32;
+                }
             }
-            let (low, high) = ((centre - reach).max(0.0), (centre + reach).min(extent));
-            let overlap = |pixel: usize| (high.min(pixel as f64 + 1.0) - low.max(pixel as f64)) / (high - low);
-            Taps {
-                first: low as usize,
-                weights: (low as usize..high.ceil() as usize).map(|pixel| overlap(pixel) as f32).collect(),
-            }
-        };
-        (0..outputs).map(taps).collect()
+        }
+        taps
     }
 }
 
-/// Weights of adjacent source pixels that sum to one; none for a step outside the picture.
-#[derive(Default)]
+/// For each step, the weights of `count` adjacent source pixels. Equal counts keep the loops over them predictable.
 pub(crate) struct Taps {
-    pub first: usize,
-    pub weights: Vec<f32>,
+    firsts: Vec<Option<usize>>,
+    weights: Vec<f32>,
+    count: usize,
+}
+
+impl Taps {
+    /// Each step's first pixel and its weights, which sum to one; `None` for a step outside the picture.
+    #[inline(always)]
+    pub fn steps(&self) -> impl Iterator<Item = Option<(usize, &[f32])>> {
+        self.firsts.iter().zip(self.weights.chunks_exact(self.count)).map(|(first, weights)| Some(((*first)?, weights)))
+    }
 }
 
 /// Fills `out` with the window at `width` by `height`, in the picture's own channels. What lies outside the picture
 /// takes the colour of its border.
 pub fn resample(picture: &Picture, window: Window, [width, height]: [usize; 2], out: &mut [f32]) {
-    let channels = picture.channels();
+    let (channels, line) = (picture.channels(), picture.width() * picture.channels());
     if window == Window::whole(picture) && [width, height] == [picture.width(), picture.height()] {
         return vectorised!(picture.read_rows(0, out));
     }
     let (columns, rows) = (window.taps(0, width, picture.width()), window.taps(1, height, picture.height()));
-    let outside = columns.iter().chain(&rows).any(|taps| taps.weights.is_empty());
+    let outside = columns.steps().chain(rows.steps()).any(|step| step.is_none());
     let fill = if outside { border_median(picture) } else { [0.0; 3] };
-    let (mut line, mut blend) = (vec![0.0; picture.width() * channels], vec![0.0; picture.width() * channels]);
-    vectorised!(for (row, out) in rows.iter().zip(out.chunks_exact_mut(width * channels)) {
-        blend.fill(0.0);
-        for (y, &weight) in (row.first..).zip(&row.weights) {
-            picture.read_rows(y, &mut line);
-            math::add_scaled(&mut blend, weight, &line);
+    let firsts = || columns.firsts.iter().flatten();
+    let used = firsts().min().map_or(0, |first| first * channels)
+        ..firsts().max().map_or(0, |last| (last + columns.count) * channels);
+    // One more value lets three channels be read as a vector of four.
+    let mut blend = vec![0.0; line + 1];
+    vectorised!(for (row, out) in rows.steps().zip(out.chunks_exact_mut(width * channels)) {
+        let Some((top, weights)) = row else {
+            out.iter_mut().zip(fill[..channels].iter().cycle()).for_each(|(out, &fill)| *out = fill);
+            continue;
+        };
+        blend[used.clone()].fill(0.0);
+        for (y, &weight) in (top..).zip(weights).filter(|&(_, &weight)| weight > 0.0) {
+            picture.add_samples(y * line + used.start, weight, &mut blend[used.clone()]);
         }
-        for (column, pixel) in columns.iter().zip(out.chunks_exact_mut(channels)) {
-            for (channel, out) in pixel.iter_mut().enumerate() {
-                let terms =
-                    (column.first..).zip(&column.weights).map(|(x, weight)| weight * blend[x * channels + channel]);
-                *out = if row.weights.is_empty() || column.weights.is_empty() { fill[channel] } else { terms.sum() };
-            }
+        if channels == 1 {
+            narrow::<1, 1>(&blend, &columns, fill, out);
+        } else {
+            narrow::<3, 4>(&blend, &columns, fill, out);
         }
     });
+}
+
+/// Resamples one row, reading each pixel as `LANES` values.
+#[inline(always)]
+fn narrow<const CHANNELS: usize, const LANES: usize>(row: &[f32], columns: &Taps, fill: [f32; 3], out: &mut [f32]) {
+    for (column, pixel) in columns.steps().zip(out.as_chunks_mut::<CHANNELS>().0) {
+        let Some((first, weights)) = column else {
+            pixel.copy_from_slice(&fill[..CHANNELS]);
+            continue;
+        };
+        let mut sums = [0.0; LANES];
+        for (values, weight) in row[first * CHANNELS..].windows(LANES).step_by(CHANNELS).zip(weights) {
+            sums = std::array::from_fn(|lane| sums[lane] + weight * values[lane]);
+        }
+        pixel.copy_from_slice(&sums[..CHANNELS]);
+    }
 }
 
 /// For each channel, the median of the picture's outermost pixels: the best guide to a plain background's colour.

@@ -7,7 +7,7 @@ use nuclet_kernels::math;
 use serde::{Deserialize, Serialize};
 
 use super::object_training::{ObjectViews, Objects};
-use super::scene_training::training_window;
+use super::training::draw_views;
 use super::{RobustModel, SceneViews, Sight};
 use crate::network::{Floats, Network};
 use crate::nuisance::{Ranges, Studio};
@@ -26,22 +26,6 @@ pub(super) struct Memory {
 
 fn split(network: &Network) -> (Network, Network) {
     network.split_at(network.layers().len() - 1)
-}
-
-/// The inputs of `count` views spread evenly over `examples`, and their targets.
-fn draw_views(
-    network: &Network,
-    views: &dyn Examples,
-    examples: &[usize],
-    count: usize,
-    random: &mut Random,
-) -> [Vec<f32>; 2] {
-    let (size, outputs) = (network.input().size(), network.output().size());
-    let (mut inputs, mut targets) = (vec![0.0; count * size], vec![0.0; count * outputs]);
-    for (view, (input, target)) in inputs.chunks_exact_mut(size).zip(targets.chunks_exact_mut(outputs)).enumerate() {
-        views.draw(examples[view * examples.len() / count], random, input, target);
-    }
-    [inputs, targets]
 }
 
 impl Memory {
@@ -134,8 +118,10 @@ pub(crate) fn train_further(
         Sight::Scene(sight) => {
             let (framing, finder) = (&sight.framing, sight.finder.as_ref());
             let frame = |_, picture: &Picture, out: &mut [f32]| {
-                let window = finder
-                    .map_or_else(|| training_window(framing, false, None, picture), |finder| finder.find(picture)[0].0);
+                let window = finder.map_or_else(
+                    || framing.window([picture.width(), picture.height()]),
+                    |finder| finder.find(picture)[0].0,
+                );
                 framing.crop(picture, window, out);
             };
             let frames = Frames::read(pictures, framing.frame, frame, run)?;

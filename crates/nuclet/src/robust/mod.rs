@@ -32,7 +32,7 @@ use crate::model::{Fitted, Inspection, Reader};
 use crate::network::Network;
 use crate::options::Nuisance;
 use crate::run::Run;
-use crate::{Error, Labels, Options, Picture, PictureSource, Result};
+use crate::{Error, Labels, Options, Picture, PictureSource, Result, Workers};
 use training::Job;
 pub use training::{sample, schedule};
 
@@ -93,27 +93,31 @@ impl Sight {
 
 impl RobustModel {
     /// A row for each picture: a score for each class, and one for none of them.
-    fn scores(&self, pictures: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
-        let mut looks = Looks::default();
-        let mut ends = Vec::new();
+    fn scores(&self, pictures: &mut dyn Iterator<Item = Picture>, workers: &Workers) -> Vec<f32> {
+        let (mut looks, mut ends) = (Looks::default(), vec![0]);
         for picture in pictures {
             self.sight.look(&picture, &mut looks);
             ends.push(looks.shares.len());
         }
-        let (width, mut candidates) = (self.network.output().size(), self.candidates(&looks));
-        let mut scores = Vec::with_capacity(ends.len() * width);
-        for (start, end) in std::iter::once(0).chain(ends.clone()).zip(ends) {
-            scores.extend(mix(&mut candidates[start * width..end * width], &looks.shares[start..end]));
-        }
-        if self.sight.symmetry().turns {
-            scores.chunks_exact_mut(width).for_each(|row| row[width - 1] -= symmetry::HEADROOM);
+        let (width, mut candidates) = (self.network.output().size(), self.candidates(&looks, workers));
+        let mut scores = vec![0.0; (ends.len() - 1) * width];
+        for (row, ends) in scores.chunks_exact_mut(width).zip(ends.windows(2)) {
+            mix(&mut candidates[ends[0] * width..ends[1] * width], &looks.shares[ends[0]..ends[1]], row);
+            if self.sight.symmetry().turns {
+                row[width - 1] -= symmetry::HEADROOM;
+            }
         }
         scores
     }
 
     /// A row of scores for each candidate.
-    fn candidates(&self, looks: &Looks) -> Vec<f32> {
-        let (mut scores, symmetry) = (self.network.run(&looks.inputs), self.sight.symmetry());
+    fn candidates(&self, looks: &Looks, workers: &Workers) -> Vec<f32> {
+        /// Fewer views take less time than waking a thread.
+        const SHARED: usize = 6;
+        let (size, symmetry) = (self.network.input().size(), self.sight.symmetry());
+        let views = looks.inputs.len() / size;
+        let parts: Vec<&[f32]> = looks.inputs.chunks(views.div_ceil(workers.threads()).max(SHARED) * size).collect();
+        let mut scores = workers.map(parts.len(), |part| self.network.run(parts[part])).concat();
         if symmetry.views() == 1 {
             return scores;
         }
@@ -124,17 +128,17 @@ impl RobustModel {
     }
 }
 
-/// The logarithm of the mean of the candidates' probabilities. A candidate that shows nothing known adds only to "none".
-fn mix(candidates: &mut [f32], shares: &[f32]) -> Vec<f32> {
+/// Sets `mixture`, which starts as zeros, to the logarithm of the mean of the candidates' probabilities. A candidate
+/// that shows nothing known adds only to "none".
+fn mix(candidates: &mut [f32], shares: &[f32], mixture: &mut [f32]) {
     if shares.len() == 1 {
-        return candidates.to_vec();
+        return mixture.copy_from_slice(candidates);
     }
-    let mut mixture = vec![0.0; candidates.len() / shares.len()];
     for (row, &share) in candidates.chunks_exact_mut(mixture.len()).zip(shares) {
         math::softmax(row);
-        math::add_scaled(&mut mixture, share, row);
+        math::add_scaled(mixture, share, row);
     }
-    mixture.into_iter().map(f32::ln).collect()
+    mixture.iter_mut().for_each(|probability| *probability = probability.ln());
 }
 
 /// From rows of `width` scores to rows of one probability fewer.
@@ -157,12 +161,12 @@ fn probabilities(mut scores: Vec<f32>, width: usize, temperature: f32) -> Vec<f3
 pub(crate) const LEAST_KNOWN: f32 = 1e-3;
 
 impl Reader for RobustModel {
-    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>) -> Vec<f32> {
-        probabilities(self.scores(pictures), self.network.output().size(), self.temperature)
+    fn read(&self, pictures: &mut dyn Iterator<Item = Picture>, workers: &Workers) -> Vec<f32> {
+        probabilities(self.scores(pictures, workers), self.network.output().size(), self.temperature)
     }
 
     fn inspect(&self, picture: &Picture) -> Inspection {
-        let class = math::argmax(&self.read(&mut std::iter::once(picture.view())));
+        let class = math::argmax(&self.read(&mut std::iter::once(picture.view()), &Workers::serial()));
         match &self.sight {
             Sight::Scene(sight) => sight.inspect(picture, &self.network, class),
             Sight::Object(sight) => sight.inspect(picture, &self.network, class),

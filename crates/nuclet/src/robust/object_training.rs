@@ -66,11 +66,11 @@ pub(super) struct ObjectViews<'a> {
 
 impl Examples for ObjectViews<'_> {
     fn draw(&self, example: usize, random: &mut Random, input: &mut [f32], target: &mut [f32]) {
-        let foreign = self.deform && foreign_turn(random) && random.chance(0.6);
+        let foreign = self.deform && foreign_turn(random) && random.chance(0.4);
         let plane =
             if foreign { self.objects.studio.foreign(1, random).ink.remove(0) } else { self.objects.plane(example) };
         // Half are barely changed, so that shapes that differ only slightly stay apart.
-        let strength = if self.deform { 1.0 * random.uniform(-0.3, 1.2).clamp(0.0, 1.0) } else { 0.0 };
+        let strength = if self.deform { random.uniform(-0.3, 1.2).clamp(0.0, 1.0) } else { 0.0 };
         let zoom =
             if self.deform && random.chance(0.15) { random.log_uniform(0.22, 0.8) } else { random.uniform(0.8, 1.0) };
         let mirrored = self.sight.symmetry.mirror && random.chance(0.5);

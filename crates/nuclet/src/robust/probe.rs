@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 
 use super::SceneViews;
 use super::networks::probe_network;
-use super::training::{Job, learn, schedule};
+use super::training::{Job, draw_views, learn, schedule};
 use super::treatment::Treatment;
 use crate::Result;
 use crate::network::Network;
@@ -25,10 +25,7 @@ pub(super) fn read_views(
 ) -> Vec<u32> {
     let (random, outputs) = (&mut run.stream("views", stream as u64), network.output().size());
     let count = if examples.is_empty() { 0 } else { count };
-    let mut inputs = vec![0.0; count * network.input().size()];
-    for (view, input) in inputs.chunks_exact_mut(network.input().size()).enumerate() {
-        views.draw(examples[view * examples.len() / count], random, input, &mut vec![0.0; outputs]);
-    }
+    let [inputs, _] = draw_views(network, views, examples, count, random);
     network.run(&inputs).chunks_exact(outputs).map(|scores| math::argmax(&scores[..outputs - 1]) as u32).collect()
 }
 

@@ -190,7 +190,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
 }
 
 /// The part of a training picture that is learned: all of it, or the window that a perfect finder would give.
-pub(super) fn training_window(framing: &Framing, finds: bool, fixed_radius: Option<f32>, picture: &Picture) -> Window {
+fn training_window(framing: &Framing, finds: bool, fixed_radius: Option<f32>, picture: &Picture) -> Window {
     if !finds {
         return framing.window([picture.width(), picture.height()]);
     }
@@ -214,8 +214,8 @@ fn bend(frames: &Frames, labels: &Labels, run: Run) -> f32 {
 
 /// How many views to learn from. Clean pictures need the most, since everything else must be learned from nuisances.
 fn budget(job: Job, survey: &Survey, treatment: &Treatment, work: usize) -> usize {
-    /// Multiply-adds of the forward passes: about 100 seconds of training on two cores.
-    const MOST_WORK: f32 = 1.9e12;
+    /// Multiply-adds of the forward passes, by their definition: about 100 seconds of training on two cores.
+    const MOST_WORK: f32 = 2.5e12;
     let (examples, classes) = (job.labels.len() as f32, job.labels.names().len() as f32);
     let clean = if treatment.ranges.background { survey.plain } else { 0.0 };
     let visits =

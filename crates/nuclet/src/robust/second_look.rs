@@ -5,7 +5,7 @@ use nuclet_kernels::math;
 use super::scene::SceneSight;
 use super::training::Job;
 use super::{Looks, RobustModel, SceneViews};
-use crate::Result;
+use crate::{Result, Workers};
 
 const SAMPLE: usize = 300;
 
@@ -25,7 +25,7 @@ pub(super) fn usual_span(job: Job, model: &RobustModel, sight: &SceneSight, view
     let loses = |place: usize| {
         let mut looks = Looks::default();
         sight.look_twice(&job.pictures.get(sample[place])?, usual, &mut looks);
-        let (scores, classes) = (model.candidates(&looks), job.labels.names().len());
+        let (scores, classes) = (model.candidates(&looks, &Workers::serial()), job.labels.names().len());
         let [second, first] = [0, 1].map(|look| math::argmax(&scores[look * (classes + 1)..][..classes]));
         let truth = job.labels.indices()[sample[place]] as usize;
         Ok((first == truth && second != truth).then_some(truth))

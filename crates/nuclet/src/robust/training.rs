@@ -11,7 +11,7 @@ use crate::random::{Draw, Random};
 use crate::run::Run;
 use crate::train::{Backpropagation, Examples, Loss, Schedule, fit};
 use crate::validation::{Calibration, HeldOut};
-use crate::{Labels, Options, PictureSource, Result};
+use crate::{Labels, Options, PictureSource, Result, Workers};
 
 /// The share of each target that is spread over all the outputs.
 const SMOOTHING: f32 = 0.04;
@@ -34,7 +34,7 @@ pub(super) struct Job<'a> {
 
 /// Whether to show a foreign picture in place of an example.
 pub(super) fn foreign_turn(random: &mut Random) -> bool {
-    random.chance(0.06)
+    random.chance(0.09)
 }
 
 /// Sets a smoothed target. No class means the last output, "none of them".
@@ -49,9 +49,25 @@ pub fn schedule(visits: usize) -> Schedule {
         batch: if visits < 150_000 { 64 } else { 128 },
         warm_up: 0.06,
         weight_decay: 0.08,
-        orthogonal: 1.0 > 0.0,
+        orthogonal: true,
         ..Schedule::adam(visits, 0.012)
     }
+}
+
+/// The inputs of `count` views spread evenly over `examples`, and their targets.
+pub(super) fn draw_views(
+    network: &Network,
+    views: &dyn Examples,
+    examples: &[usize],
+    count: usize,
+    random: &mut Random,
+) -> [Vec<f32>; 2] {
+    let (size, outputs) = (network.input().size(), network.output().size());
+    let (mut inputs, mut targets) = (vec![0.0; count * size], vec![0.0; count * outputs]);
+    for (view, (input, target)) in inputs.chunks_exact_mut(size).zip(targets.chunks_exact_mut(outputs)).enumerate() {
+        views.draw(examples[view * examples.len() / count], random, input, target);
+    }
+    [inputs, targets]
 }
 
 /// The inputs of `count` random views, in batches the size of training's chunks.
@@ -65,15 +81,8 @@ pub fn sample<'a>(
     const CHUNK: usize = 32;
     let mut random = run.stream("sample", 0);
     (0..count.div_ceil(CHUNK)).map(move |_| {
-        let mut inputs = vec![0.0; CHUNK * network.input().size()];
-        for input in inputs.chunks_exact_mut(network.input().size()) {
-            views.draw(
-                examples[random.below(examples.len())],
-                &mut random,
-                input,
-                &mut vec![0.0; network.output().size()],
-            );
-        }
+        let chosen = [(); CHUNK].map(|()| examples[random.below(examples.len())]);
+        let [inputs, _] = draw_views(network, views, &chosen, CHUNK, &mut random);
         inputs
     })
 }
@@ -164,8 +173,8 @@ impl Job<'_> {
             self.run.advance("validating", chunk * CHUNK, validation.len())?;
             let mut failure = None;
             let indices = chunk * CHUNK..validation.len().min((chunk + 1) * CHUNK);
-            let scores = model
-                .scores(&mut indices.filter_map(|index| held.get(index).map_err(|error| failure = Some(error)).ok()));
+            let mut pictures = indices.filter_map(|index| held.get(index).map_err(|error| failure = Some(error)).ok());
+            let scores = model.scores(&mut pictures, &Workers::serial());
             failure.map_or(Ok(scores), Err)
         };
         let scores = self
@@ -178,12 +187,8 @@ impl Job<'_> {
         let (truth, width) = (self.labels.select(validation), model.network.output().size());
         model.temperature = Calibration::temperature(&scores, width, truth.indices());
         let probabilities = probabilities(scores, width, model.temperature);
-        let rows = || probabilities.chunks_exact(width - 1);
-        let right = rows().zip(truth.indices()).filter(|&(row, &class)| math::argmax(row) == class as usize).count();
-        let threshold = Calibration::threshold(rows().map(|row| row[math::argmax(row)]).collect());
-        Ok((
-            Some(Validation { examples: validation.len(), score: right as f64 / validation.len() as f64 }),
-            Some(threshold),
-        ))
+        let confidences = probabilities.chunks_exact(width - 1).map(|row| row[math::argmax(row)]);
+        let accuracy = Validation::accuracy(&probabilities, width - 1, truth.indices());
+        Ok((Some(accuracy), Some(Calibration::threshold(confidences.collect()))))
     }
 }
