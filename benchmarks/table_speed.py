@@ -63,24 +63,30 @@ CASES = [
 ]
 
 
-def best_peer(case: Case, threads: int, ours: float) -> tuple[str, float]:
-    """The first to come within a point of our accuracy or, if none does, the most accurate."""
+def best_peer(case: Case, threads: int, ours: float) -> tuple[str, float | None]:
+    """The first to come within a point of our accuracy or, if none does, the most accurate, which gets no ratio."""
     (x, y), fresh = case.draw(case.rows, 0), case.draw(FRESH, 1)
-    peers: dict[str, Any] = {
-        f"LightGBM, {trees} trees": LGBMClassifier(n_estimators=trees, n_jobs=threads, verbose=-1)
-        for trees in (30, 100)
-    }
-    if case.rows * case.columns <= 150_000:
-        peers["scikit-learn's MLP"] = MLPClassifier(learning_rate_init=0.01, max_iter=60, random_state=0)
+    is_small = case.rows * case.columns <= 150_000
+    trees = (30, 100, 300, 1000) if is_small else (30, 100, 300)
+    ladders: list[dict[str, Any]] = [
+        {f"LightGBM, {count} trees": LGBMClassifier(n_estimators=count, n_jobs=threads, verbose=-1) for count in trees},
+        {
+            f"scikit-learn's MLP, {count} epochs": MLPClassifier(learning_rate_init=0.01, max_iter=count, random_state=0)
+            for count in ((10, 30, 100) if is_small else (3, 10))
+        },
+    ]
     results = []
-    for name, peer in peers.items():
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            seconds = least_seconds(partial(peer.fit, x, y), runs=1)
-        results.append((peer.score(*fresh), seconds, name))
+    for ladder in ladders:
+        for name, peer in ladder.items():
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                seconds = least_seconds(partial(peer.fit, x, y), runs=1)
+            results.append((peer.score(*fresh), seconds, name))
+            if results[-1][0] > ours - 0.01:
+                break
     equals = [result for result in results if result[0] > ours - 0.01]
     accuracy, seconds, name = min(equals, key=lambda result: result[1]) if equals else max(results)
-    return f"{name}: {accuracy:.0%}{'' if equals else ', never as right'}", seconds
+    return (f"{name}: {accuracy:.0%}", seconds) if equals else (f"none as right; {name}: {accuracy:.0%}", None)
 
 
 def rows(setting: Setting) -> Iterator[Row]:
@@ -93,7 +99,7 @@ def rows(setting: Setting) -> Iterator[Row]:
         cost, accuracy = in_python(partial(model.fit, x, y), runs=1), model.score(*case.draw(FRESH, 1))
         if trains:
             peer, seconds = best_peer(case, threads, accuracy)
-            aim = None if "never" in peer else 10 if case.order else 2
+            aim = 10 if case.order else 2
             yield Row("train on a table", f"{case}: {accuracy:.0%}", "Python", cost, peer, seconds, aim)
         if trains and case in (USUAL, TALL):
             file = setting.file(f"{case}.csv", pl.DataFrame(x).with_columns(target=y).write_csv)

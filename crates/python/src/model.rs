@@ -171,6 +171,11 @@ impl Model {
 impl Model {
     fn predictions(&self, py: Python, given: &Given, threads: Option<usize>) -> PyResult<Predictions> {
         let (relay, workers) = (Relay::default(), workers(py, threads)?);
+        if let Given::Rows { rows } = given
+            && let Some(numbers) = rows.array().map_err(raise)?.as_numbers()
+        {
+            return briefly(py, &relay, || self.0.predict_array(&numbers, workers));
+        }
         let open = given.open();
         let predict = || self.0.predict(open(&relay)?.inputs(), workers);
         if given.is_small() { briefly(py, &relay, predict) } else { watched(py, &relay, None, predict) }

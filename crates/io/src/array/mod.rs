@@ -15,7 +15,7 @@ pub(crate) use file::unzipped;
 pub use file::{ArrayFile, is_array_file};
 pub use layout::Shape;
 use nuclet::data::limits;
-use nuclet::data::table::{Column, ColumnBuilder};
+use nuclet::data::table::{Column, ColumnBuilder, Numbers};
 use nuclet::{Error, Result, Table};
 pub use pictures::ArrayPictures;
 
@@ -50,15 +50,20 @@ impl<'a> Array<'a> {
         (0..self.shape.len()).map(|axis| inner(axis).iter().product()).collect()
     }
 
+    /// A two-dimensional array of numbers, to be read where it lies.
+    pub fn as_numbers(&self) -> Option<impl Numbers> {
+        (self.shape.len() == 2 && !self.element.is_text()).then(|| Grid { array: self, strides: self.strides() })
+    }
+
     /// A two-dimensional array as a table whose columns are matched by position.
     pub fn to_table(&self) -> Result<Table> {
+        if let Some(numbers) = self.as_numbers() {
+            return Table::from_numbers(&numbers);
+        }
         let (&[rows, columns], strides) = (&self.shape[..], self.strides()) else {
             return Err(Error::Data(format!("a table has two axes, but this array has the shape {:?}", self.shape)));
         };
         let at = |row: usize, column: usize| row * strides[0] + column * strides[1];
-        if !self.element.is_text() {
-            return Table::from_fn(rows, columns, |row, column| self.element.number(&self.bytes, at(row, column)));
-        }
         Table::check_size(rows, columns)?;
         let texts = |column| Column::from_texts((0..rows).map(|row| self.element.text(&self.bytes, at(row, column))));
         Table::unnamed((0..columns).map(texts))
@@ -105,6 +110,23 @@ impl<'a> Array<'a> {
             [column] if value(column) == 1.0 => Ok(column),
             _ => Err(Error::Data(format!("labels of shape {:?} must be one-hot, but row {row} is not", self.shape))),
         }
+    }
+}
+
+struct Grid<'a> {
+    array: &'a Array<'a>,
+    strides: Vec<usize>,
+}
+
+impl Numbers for Grid<'_> {
+    fn size(&self) -> [usize; 2] {
+        [self.array.shape[0], self.array.shape[1]]
+    }
+
+    fn read(&self, column: usize, rows: &[usize], out: &mut [f64]) {
+        let (first, step, mut out) = (column * self.strides[1], self.strides[0], out.iter_mut());
+        let keep = move |value| out.next().into_iter().for_each(|out| *out = value);
+        self.array.element.numbers(&self.array.bytes, rows.iter().map(|row| first + row * step), keep);
     }
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use nuclet::data::Samples;
 use nuclet::{Error, Picture, PictureSource, Result};
+use nuclet_kernels::vectorised;
 
 use super::layout::Layout;
 use super::{Array, Shape};
@@ -57,7 +58,7 @@ impl<'a> Array<'a> {
 /// `None` also for NaN and infinity. The other floats are ordered as their bits, and comparing integers vectorises.
 fn range_unless_negative(values: &[f32]) -> Option<[f32; 2]> {
     let bits = values.iter().map(|value| value.to_bits() as i32);
-    let (low, high) = bits.fold((i32::MAX, i32::MIN), |(low, high), bits| (low.min(bits), high.max(bits)));
+    let (low, high) = vectorised!(bits.fold((i32::MAX, i32::MIN), |(low, high), bits| (low.min(bits), high.max(bits))));
     (low >= 0 && high < f32::INFINITY.to_bits() as i32).then(|| [low, high].map(|bits| f32::from_bits(bits as u32)))
 }
 

@@ -1,5 +1,7 @@
 //! One contract for every kind of table model, and what `auto` adds.
 
+use nuclet_io::array::Array;
+
 use super::*;
 
 const CLASSIFIERS: [Kind; 6] = [Kind::Auto, Kind::Terms, Kind::Implicit, Kind::Nucleus, Kind::Dbn, Kind::HigherOrder];
@@ -94,4 +96,35 @@ fn groups_keep_their_twins_out_of_validation() {
         Model::train(data, &options(Kind::Auto), &Silent).unwrap().summary().validation.unwrap().score
     });
     assert!(leaky > 0.85 && grouped < 0.75, "{leaky} and {grouped}");
+}
+
+#[test]
+fn an_array_is_predicted_in_place_as_its_table_is() {
+    let (mut points, target) = blobs(150);
+    points.iter_mut().zip(0..).for_each(|(point, row)| point.extend([0.5, (row % 4) as f32, f32::NAN]));
+    points.iter_mut().step_by(7).for_each(|point| point[1] = f32::NAN);
+    let by_column =
+        (0..5).flat_map(|column| points.iter().flat_map(move |point| f64::from(point[column]).to_be_bytes()));
+    let stored = Array::new(">f8".parse().unwrap(), &[150, 5], true, by_column.collect::<Vec<u8>>()).unwrap();
+    let (numbers, table, workers) = (stored.as_numbers().unwrap(), array(&points), Workers::default());
+    for kind in CLASSIFIERS {
+        let model = train(&table, &target, &options(kind)).unwrap();
+        let copied = model.predict(Inputs::Table(&table), &workers).unwrap();
+        assert_eq!(model.predict_array(&numbers, &workers).unwrap(), copied, "{kind}");
+    }
+    let narrower = train(&array(&blobs(150).0), &target, &options(Kind::Terms)).unwrap();
+    assert_refused(narrower.predict_array(&numbers, &workers), "the array has 5 columns");
+}
+
+#[test]
+fn terms_that_only_trace_a_smooth_boundary_do_not_flatter_auto() {
+    let draw = |rows: usize, seed: u64| {
+        let points = normal(rows, 8, seed);
+        (array(&points), classes(points.iter().map(|point| point.iter().map(|x| x * x).sum::<f32>() > 7.3)))
+    };
+    let ((table, target), (unseen, truth)) = (draw(800, 14), draw(4000, 15));
+    let model = train(&table, &target, &Options::default()).unwrap();
+    let (validated, fresh) = (model.summary().validation.unwrap().score, score(&model, &unseen, &truth));
+    assert!(terms(&model).terms.iter().any(|term| term.columns.len() > 1));
+    assert!(fresh > 0.86 && validated < fresh + 0.02, "{validated} and {fresh}");
 }

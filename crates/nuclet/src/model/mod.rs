@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use summary::{Explanation, Summary, Validation};
 
 use crate::classic::ClassicModel;
+use crate::data::table::Numbers;
 use crate::higher_order::HigherOrderModel;
 use crate::options::check_threshold;
 use crate::robust::RobustModel;
@@ -76,20 +77,29 @@ impl Model {
 
     /// Fails on the first unreadable input. A result does not depend on the other inputs.
     pub fn predict(&self, inputs: Inputs, workers: &Workers) -> Result<Predictions> {
-        match (inputs, self.table_model()) {
-            (Inputs::Pictures(pictures), _) => {
+        match inputs {
+            Inputs::Pictures(pictures) => {
                 let (probabilities, unreadable) = self.predict_readable(pictures, workers)?;
                 unreadable.into_iter().next().map_or(Ok(Predictions::Classes(probabilities)), |(_, error)| Err(error))
             }
-            (Inputs::Table(table), Some(model)) if self.is_regressor() => {
-                Ok(Predictions::Values(model.predict(table, workers)?))
-            }
-            (Inputs::Table(table), Some(model)) => {
-                let values = model.predict(table, workers)?.into_iter().map(|value| value as f32).collect();
-                Ok(Predictions::Classes(Probabilities::new(self.labels.len(), values, self.threshold)))
-            }
-            (Inputs::Table(_), None) => Err(Error::Data("this model reads pictures, but the data is a table".into())),
+            Inputs::Table(table) => self.predict_table(|model| model.predict(table, workers)),
         }
+    }
+
+    /// For a table model: as [`predict`](Self::predict) on a table of these numbers, but without copying them, and
+    /// reading only the columns that the model uses.
+    pub fn predict_array(&self, numbers: &dyn Numbers, workers: &Workers) -> Result<Predictions> {
+        self.predict_table(|model| model.predict_array(numbers, workers))
+    }
+
+    fn predict_table(&self, predict: impl FnOnce(&TableModel) -> Result<Vec<f64>>) -> Result<Predictions> {
+        let misfit = || Error::Data("this model reads pictures, but the data is a table".into());
+        let values = predict(self.table_model().ok_or_else(misfit)?)?;
+        if self.is_regressor() {
+            return Ok(Predictions::Values(values));
+        }
+        let values = values.into_iter().map(|value| value as f32).collect();
+        Ok(Predictions::Classes(Probabilities::new(self.labels.len(), values, self.threshold)))
     }
 
     /// Goes on past unreadable pictures, which get even probabilities and are listed by their index.

@@ -10,7 +10,9 @@ use super::network::{self, Flow};
 use super::{higher_order, implicit};
 use crate::Result;
 use crate::tables::encoding::{Feature, Reading};
-use crate::tables::sum::{LEAST_BIPOLAR_CHANCE, Link, Node, Sum};
+use crate::tables::link::{LEAST_BIPOLAR_CHANCE, Link};
+use crate::tables::sum::Sum;
+use crate::tables::tree::Node;
 use crate::tables::{Predictor, TableModel};
 
 /// What a caller needs to turn a table into the input.

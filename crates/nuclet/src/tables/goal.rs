@@ -2,7 +2,7 @@
 
 use nuclet_kernels::math;
 
-use super::sum::Link;
+use super::link::Link;
 use crate::Target;
 use crate::data::table::cell;
 

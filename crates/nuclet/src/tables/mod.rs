@@ -6,20 +6,24 @@ pub(crate) mod encoding;
 mod explain;
 mod explanation;
 mod goal;
+pub(crate) mod link;
 mod networks;
 mod options;
 pub(crate) mod sum;
+pub(crate) mod tree;
 
 use discovery::Discovery;
 use encoding::{Encoding, Feature, Schema, Values};
 pub use explanation::{Combination, ExplainedTerm, TermSearch, TermsExplanation};
 use goal::Goal;
+use link::Link;
 pub use options::TableOptions;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
-use sum::{Link, Sum};
+use sum::Sum;
 
 use crate::classic::{NucleusExplanation, RowNetwork};
+use crate::data::table::Numbers;
 use crate::data::{Labels, Split};
 use crate::higher_order::RowPolynomial;
 use crate::model::{Fitted, Validation};
@@ -137,7 +141,30 @@ impl TableModel {
 
     /// Rows by classes; one value a row for a regressor.
     pub(crate) fn predict(&self, table: &Table, workers: &Workers) -> Result<Vec<f64>> {
-        Ok(self.predict_rows(&self.schema.bind(table)?, &(0..table.rows()).collect::<Vec<_>>(), workers))
+        let values = self.schema.bind(table)?.narrowed(&self.used_columns());
+        Ok(self.predict_rows(&values, &(0..table.rows()).collect::<Vec<_>>(), workers))
+    }
+
+    /// As [`predict`](Self::predict) on a copy of the array, which is made only if it does not match by position.
+    pub(crate) fn predict_array(&self, numbers: &dyn Numbers, workers: &Workers) -> Result<Vec<f64>> {
+        let [rows, columns] = numbers.size();
+        if columns != self.schema.fields.len() {
+            return self.predict(&Table::from_numbers(numbers)?, workers);
+        }
+        Table::check_size(rows, columns)?;
+        let values = self.schema.bind_array(numbers, &self.used_columns());
+        Ok(self.predict_rows(&values, &(0..rows).collect::<Vec<_>>(), workers))
+    }
+
+    /// For each column, whether a feature or a tree looks at it.
+    fn used_columns(&self) -> Vec<bool> {
+        let trees = if let Predictor::Sum(sum) = &self.predictor { &sum.trees[..] } else { &[] };
+        let branches = trees.iter().flat_map(|tree| &tree.nodes).filter(|node| node.left != 0);
+        let mut used = vec![false; self.schema.fields.len() + self.features.len()];
+        let inputs = self.features.iter().flat_map(Feature::columns).chain(branches.map(|node| node.input as usize));
+        inputs.for_each(|input| used[input] = true);
+        used.truncate(self.schema.fields.len());
+        used
     }
 
     fn predict_rows(&self, values: &Values, rows: &[usize], workers: &Workers) -> Vec<f64> {

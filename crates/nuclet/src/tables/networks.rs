@@ -3,7 +3,7 @@
 use super::discovery::Discovery;
 use super::encoding::{Condition, Feature, Test};
 use super::goal::Goal;
-use super::sum::Link;
+use super::link::Link;
 use super::{Learned, Predictor, Training};
 use crate::classic::RowNetwork;
 use crate::higher_order::RowPolynomial;

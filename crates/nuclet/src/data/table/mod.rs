@@ -13,6 +13,7 @@
 mod builder;
 pub mod cell;
 mod column;
+mod numbers;
 mod target;
 
 use std::cell::LazyCell;
@@ -21,6 +22,7 @@ use std::collections::HashMap;
 pub use builder::ColumnBuilder;
 pub(crate) use column::Cells;
 pub use column::Column;
+pub use numbers::Numbers;
 pub use target::Task;
 
 use super::limits;
@@ -65,13 +67,28 @@ impl Table {
 
     /// An [`unnamed`](Self::unnamed) table from any array: `cell(row, column)`. NaN is missing.
     pub fn from_fn(rows: usize, columns: usize, cell: impl Fn(usize, usize) -> f64) -> Result<Self> {
+        let read = |column, rows: &[usize], out: &mut [f64]| {
+            out.iter_mut().zip(rows).for_each(|(out, &row)| *out = cell(row, column));
+        };
+        Self::from_blocks([rows, columns], &read)
+    }
+
+    /// An [`unnamed`](Self::unnamed) copy of an array.
+    pub fn from_numbers(numbers: &dyn Numbers) -> Result<Self> {
+        Self::from_blocks(numbers.size(), &|column, rows, out| numbers.read(column, rows, out))
+    }
+
+    fn from_blocks([rows, columns]: [usize; 2], read: &impl Fn(usize, &[usize], &mut [f64])) -> Result<Self> {
         /// Rows copied a column at a time, so that an array of either order is read from the cache.
         const BLOCK: usize = 256;
         Self::check_size(rows, columns)?;
         let mut builders: Vec<_> = (0..columns).map(|_| ColumnBuilder::for_numbers(rows)).collect();
+        let mut cells = [0.0; BLOCK];
         for start in (0..rows).step_by(BLOCK) {
+            let block: Vec<usize> = (start..rows.min(start + BLOCK)).collect();
             for (column, builder) in builders.iter_mut().enumerate() {
-                (start..rows.min(start + BLOCK)).for_each(|row| builder.push_number(cell(row, column)));
+                read(column, &block, &mut cells[..block.len()]);
+                cells[..block.len()].iter().for_each(|&cell| builder.push_number(cell));
             }
         }
         Self::unnamed(builders.into_iter().map(ColumnBuilder::finish))

@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 
 use super::bins::Bins;
+use super::growing::{self, Growth, Sample};
 use super::member::{Judge, Learner, Member, Start, Steps};
-use super::tree::{self, Growth, Sample};
 use crate::Result;
 use crate::data::Split;
 use crate::run::Run;
 use crate::tables::Training;
-use crate::tables::sum::{Sum, Tree};
+use crate::tables::sum::Sum;
+use crate::tables::tree::Tree;
 
 const ROUNDS_A_STEP: usize = 10;
 /// A row is left out of a tree when its slope and curvature are below this share of the mean slope.
@@ -26,8 +27,11 @@ fn plan(rows: usize, inputs: usize, outputs: usize) -> (Steps, Growth) {
         unvalidated: rounds.min(100) / ROUNDS_A_STEP,
         is_costly: true,
     };
-    let leaves = if rows < 50_000 { 31 } else { 63 };
-    (steps, Growth { leaves, fewest_rows: (rows / 400).clamp(3, 20), rate: (30.0 / rounds as f32).clamp(0.1, 0.3) })
+    let (leaves, least_rate) = if rows < 50_000 { (31, 0.1) } else { (63, 0.2) };
+    (
+        steps,
+        Growth { leaves, fewest_rows: (rows / 400).clamp(3, 20), rate: (30.0 / rounds as f32).clamp(least_rate, 0.3) },
+    )
 }
 
 pub(super) struct Boosting<'a> {
@@ -87,7 +91,7 @@ impl<'a> Boosting<'a> {
             let trimmed: Vec<Sample> =
                 samples.extract_if(.., |sample| sample.curvature.max(sample.slope.abs()) < least).collect();
             let (tree, rules) =
-                tree::grow(bins, samples, growth, output as u32, |row, value| scores[row as usize] += value);
+                growing::grow(bins, samples, growth, output as u32, |row, value| scores[row as usize] += value);
             for row in trimmed.iter().map(|sample| sample.row as usize).chain(split.validation.iter().copied()) {
                 scores[row] += tree.descend(|node, _| rules[node].goes_left(bins.row(row as u32)));
             }

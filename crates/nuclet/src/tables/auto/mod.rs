@@ -6,10 +6,10 @@
 mod bins;
 mod boosting;
 mod candidates;
+mod growing;
 mod linear;
 mod member;
 mod minimise;
-mod tree;
 
 use std::cell::OnceCell;
 
@@ -24,7 +24,8 @@ use rand::seq::SliceRandom;
 use super::discovery::Discovery;
 use super::encoding::Feature;
 use super::goal::Goal;
-use super::sum::{Link, Sum};
+use super::link::Link;
+use super::sum::Sum;
 use super::{Learned, Predictor, Training};
 use crate::Result;
 use crate::data::Split;

@@ -66,11 +66,17 @@ impl Feature {
         }
     }
 
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        let (scaled, conditions) = match self {
+            Self::Scaled { column, .. } => (Some(*column), &[][..]),
+            Self::Product(conditions) => (None, &conditions[..]),
+        };
+        scaled.into_iter().chain(conditions.iter().map(|condition| condition.column)).map(|column| column as usize)
+    }
+
     /// For a feature that was read from a file: whether it is finite on any row of so many columns.
     pub fn fits(&self, columns: usize) -> bool {
-        match self {
-            Self::Scaled { column, reach, .. } => (*column as usize) < columns && reach.is_finite(),
-            Self::Product(conditions) => conditions.iter().all(|condition| (condition.column as usize) < columns),
-        }
+        self.columns().all(|column| column < columns)
+            && !matches!(self, Self::Scaled { reach, .. } if !reach.is_finite())
     }
 }

@@ -6,11 +6,13 @@ mod feature;
 mod identifier;
 mod profile;
 mod schema;
+mod values;
 
 pub(crate) use feature::{Condition, Feature, Test};
 use profile::Profile;
 use schema::Field;
-pub(crate) use schema::{Block, Reading, Schema, Values};
+pub(crate) use schema::{Reading, Schema};
+pub(crate) use values::{Block, Values};
 
 use crate::data::table::listed;
 use crate::run::Run;

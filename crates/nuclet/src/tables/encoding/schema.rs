@@ -6,12 +6,9 @@ use std::collections::{HashMap, HashSet};
 use nuclet_kernels::vectorised;
 use serde::{Deserialize, Serialize};
 
-use super::Feature;
-use crate::data::table::{Cells, Column, cell, listed};
+use super::Values;
+use crate::data::table::{Cells, Column, Numbers, cell, listed};
 use crate::{Error, Result, Table};
-
-/// Values in one block, which then fits the L2 cache unless the table is very wide.
-const BLOCK_VALUES: usize = 1 << 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Schema {
@@ -49,14 +46,20 @@ impl Field {
         }
     }
 
+    fn reader<'a>(&self, source: Source<'a>) -> Reader<'a> {
+        // A file whose categories all happen to be numerals may spell them otherwise, or store them as numbers.
+        let numerals = |categories: &[String]| {
+            categories.iter().zip(0..).filter_map(|(text, index)| Some((cell::number(text)?, index as f32))).collect()
+        };
+        let numerals =
+            if let Reading::Categories(categories) = &self.reading { Some(numerals(categories)) } else { None };
+        Reader { source, fill: self.fill.unwrap_or(f32::NAN), by_code: Vec::new(), numerals }
+    }
+
     pub(super) fn bind<'a>(&self, column: &'a Column) -> Result<Reader<'a>> {
-        let mut reader = Reader { cells: Some(&column.0), fill: self.fill.unwrap_or(f32::NAN), ..Reader::SKIPPED };
+        let mut reader = self.reader(Source::Cells(&column.0));
         let texts = if let Cells::Coded(texts, _) = &column.0 { &texts[..] } else { &[] };
         if let Reading::Categories(categories) = &self.reading {
-            // A file whose categories all happen to be numerals may spell them otherwise, or store them as numbers.
-            let numerals =
-                categories.iter().zip(0..).filter_map(|(text, index)| Some((cell::number(text)?, index as f32)));
-            reader.numerals = Some(numerals.collect());
             let indices: HashMap<&str, f32> =
                 categories.iter().zip(0..).map(|(text, at)| (&text[..], at as f32)).collect();
             let index = |text: &str| indices.get(text).copied().unwrap_or_else(|| reader.of_text(text));
@@ -72,23 +75,37 @@ impl Field {
 
 /// One column of one table, ready to be read as its field says.
 pub(super) struct Reader<'a> {
-    cells: Option<&'a Cells>,
+    source: Source<'a>,
     fill: f32,
     by_code: Vec<f32>,
     /// For categories: those that are numbers, with their index.
     numerals: Option<Vec<(f64, f32)>>,
 }
 
+enum Source<'a> {
+    Skipped,
+    Cells(&'a Cells),
+    /// One of its columns.
+    Array(&'a dyn Numbers, usize),
+}
+
 impl Reader<'_> {
-    const SKIPPED: Self = Self { cells: None, fill: f32::NAN, by_code: Vec::new(), numerals: None };
+    const SKIPPED: Self = Self { source: Source::Skipped, fill: f32::NAN, by_code: Vec::new(), numerals: None };
 
     pub fn read(&self, rows: &[usize], out: &mut [f32]) {
         let pairs = out.iter_mut().zip(rows);
-        match self.cells {
-            None => pairs.for_each(|(out, _)| *out = self.fill),
-            Some(Cells::Single(values)) => pairs.for_each(|(out, &row)| *out = self.of_number(values[row].into())),
-            Some(Cells::Double(values)) => pairs.for_each(|(out, &row)| *out = self.of_number(values[row])),
-            Some(Cells::Coded(_, codes)) => pairs.for_each(|(out, &row)| *out = self.by_code[codes.get(row)]),
+        match self.source {
+            Source::Skipped => pairs.for_each(|(out, _)| *out = self.fill),
+            Source::Cells(Cells::Single(values)) => {
+                pairs.for_each(|(out, &row)| *out = self.of_number(values[row].into()))
+            }
+            Source::Cells(Cells::Double(values)) => pairs.for_each(|(out, &row)| *out = self.of_number(values[row])),
+            Source::Cells(Cells::Coded(_, codes)) => pairs.for_each(|(out, &row)| *out = self.by_code[codes.get(row)]),
+            Source::Array(numbers, column) => {
+                let mut cells = vec![0.0; rows.len()];
+                numbers.read(column, rows, &mut cells);
+                vectorised!(out.iter_mut().zip(cells).for_each(|(out, cell)| *out = self.of_number(cell)));
+            }
         }
     }
 
@@ -99,7 +116,9 @@ impl Reader<'_> {
     #[inline(always)]
     fn of_number(&self, value: f64) -> f32 {
         match &self.numerals {
-            Some(numerals) => numerals.iter().find(|numeral| numeral.0 == value).map_or(self.fill, |numeral| numeral.1),
+            Some(numerals) => {
+                numerals.iter().find(|numeral| numeral.0 == cell::kept(value)).map_or(self.fill, |numeral| numeral.1)
+            }
             None if (value as f32).is_finite() => value as f32 + 0.0,
             None => self.fill,
         }
@@ -136,66 +155,15 @@ impl Schema {
                 "the table lacks columns that the model needs: {absent}; it has {present}"
             )));
         }
-        Ok(Values { readers })
-    }
-}
-
-/// A table seen through a schema.
-pub(crate) struct Values<'a> {
-    readers: Vec<Reader<'a>>,
-}
-
-impl Values<'_> {
-    pub fn column(&self, column: usize, rows: &[usize]) -> Vec<f32> {
-        let mut values = vec![0.0; rows.len()];
-        self.readers[column].read(rows, &mut values);
-        values
+        Ok(Values::new(readers.into_iter().enumerate(), self.fields.len()))
     }
 
-    /// How many rows a block should hold.
-    pub fn block_rows(&self) -> usize {
-        (BLOCK_VALUES / self.readers.len()).clamp(16, 512)
-    }
-
-    /// Some rows, at least one, with `features` as further columns.
-    pub fn block(&self, rows: &[usize], features: &[Feature]) -> Block {
-        let mut values = vec![0.0; self.readers.len() * rows.len()];
-        self.readers.iter().zip(values.chunks_mut(rows.len())).for_each(|(reader, out)| reader.read(rows, out));
-        let mut block = Block { rows: rows.len(), columns: self.readers.len(), values };
-        let mut added = vec![0.0; features.len() * rows.len()];
-        vectorised!(for (feature, out) in features.iter().zip(added.chunks_mut(rows.len())) {
-            feature.fill(&block, out);
-        });
-        block.values.append(&mut added);
-        block
-    }
-
-    /// The features of each row, one row after another.
-    pub fn rows(&self, rows: &[usize], features: &[Feature]) -> Vec<f32> {
-        let mut values = vec![0.0; rows.len() * features.len()];
-        let step = self.block_rows();
-        for (rows, out) in rows.chunks(step).zip(values.chunks_mut(step * features.len().max(1))) {
-            let block = self.block(rows, features);
-            nuclet_kernels::transpose(block.features(), [features.len(), rows.len()], rows.len(), out, features.len());
-        }
-        values
-    }
-}
-
-/// Some rows, a column at a time: first the table's columns, then features.
-pub(crate) struct Block {
-    pub rows: usize,
-    columns: usize,
-    pub values: Vec<f32>,
-}
-
-impl Block {
-    #[inline(always)]
-    pub fn column(&self, column: u32) -> &[f32] {
-        &self.values[column as usize * self.rows..][..self.rows]
-    }
-
-    pub fn features(&self) -> &[f32] {
-        &self.values[self.columns * self.rows..]
+    /// Reads the `wanted` columns of an array that has one for each field.
+    pub fn bind_array<'a>(&self, numbers: &'a dyn Numbers, wanted: &[bool]) -> Values<'a> {
+        let reader = |(column, field): (usize, &Field)| match field.reading {
+            Reading::Skipped => (column, Reader::SKIPPED),
+            _ => (column, field.reader(Source::Array(numbers, column))),
+        };
+        Values::new(self.fields.iter().enumerate().filter(|&(column, _)| wanted[column]).map(reader), wanted.len())
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bins::Bins;
-use crate::tables::sum::{Node, Tree};
+use crate::tables::tree::{Node, Tree};
 
 /// Added to a leaf's curvature, which shrinks the leaves of few or well-fitted rows.
 const RIDGE: f32 = 1.0;
