@@ -193,13 +193,15 @@ fn a_display_is_cropped_and_split_into_cells() {
     let scratch = Scratch::with_model();
     let mut panel = GrayImage::from_pixel(120, 50, Luma([128]));
     for (cell, class) in [2, 1, 0, 1].into_iter().enumerate() {
-        imageops::replace(&mut panel, &shape(class, 4), 10 + 24 * cell as i64, 20);
+        imageops::replace(&mut panel, &shape(class, 4), 10 + 24 * cell as i64, 24);
     }
     scratch.write("panel.png", png(panel));
     assert_eq!(
-        scratch.ok("predict model panel.png --crop 10,20,96,24 --cells 4").column("label"),
+        scratch.ok("predict model panel.png --crop 10,24,96,24 --cells 4").column("label"),
         ["tallringflatring"]
     );
-    assert_eq!(scratch.ok("predict model panel.png --crop 34,20,24,24").column("label"), ["ring"]);
+    let grid = "predict model panel.png --crop 10,0,96,48 --cells 4 --rows 2 --blank _";
+    assert_eq!(scratch.ok(grid).column("label"), ["____/tallringflatring"]);
+    assert_eq!(scratch.ok("predict model panel.png --crop 34,24,24,24").column("label"), ["ring"]);
     scratch.exits(1, "predict model panel.png --crop 30,20,96,24").says("panel.png").says("outside the 120x50 picture");
 }

@@ -1,9 +1,16 @@
-//! Reading a display: a region of each picture, split into a row of equal cells.
+//! Reading a display: a region of each picture, split into rows of equal cells.
 
+use std::num::NonZero;
 use std::str::FromStr;
 
 use nuclet::data::Samples;
 use nuclet::{Error, Model, Picture, Probabilities, Result, Workers};
+
+use super::Reading;
+
+/// A cell is blank if its contrast is below this share of the strongest cell's, or below the least that shows.
+const FAINT: f32 = 0.25;
+const LEAST_CONTRAST: f32 = 0.01;
 
 /// A rectangle in pixels of the upright picture, parsed from `LEFT,TOP,WIDTH,HEIGHT`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,67 +56,78 @@ pub struct Display {
 
     /// Split each picture, or its region, into a row of this many equal cells, and join their labels
     #[arg(long, value_name = "N")]
-    pub cells: Option<std::num::NonZero<usize>>,
+    pub cells: Option<NonZero<usize>>,
+
+    /// Split it into this many equal rows too, whose readings are joined by /
+    #[arg(long, value_name = "N")]
+    pub rows: Option<NonZero<usize>>,
+
+    /// Read a cell with nothing in it as this character, such as a display's unlit digit
+    #[arg(long, value_name = "CHARACTER", allow_hyphen_values = true)]
+    pub blank: Option<char>,
 }
 
 impl Display {
-    /// The picture's cells, from the left.
+    fn size(&self) -> [usize; 2] {
+        [self.cells, self.rows].map(|count| count.map_or(1, Into::into))
+    }
+
+    /// The picture's cells, from the left and then from the top.
     pub fn split(&self, picture: &Picture) -> Result<Vec<Picture<'static>>> {
         let (width, height) = (picture.width(), picture.height());
-        let region = self.crop.unwrap_or(Region { left: 0, top: 0, width, height });
-        let count = self.cells.map_or(1, Into::into);
+        let (region, [across, down]) = (self.crop.unwrap_or(Region { left: 0, top: 0, width, height }), self.size());
         if region.left.saturating_add(region.width) > width || region.top.saturating_add(region.height) > height {
             return Err(Error::Data(format!("the region to crop reaches outside the {width}x{height} picture")));
         }
-        if count > region.width {
-            return Err(Error::Data(format!("{count} cells do not fit in a width of {} pixels", region.width)));
+        if across > region.width {
+            return Err(Error::Data(format!("{across} cells do not fit in a width of {} pixels", region.width)));
         }
-        let edge = |cell: usize| region.left + (region.width * cell + count / 2) / count;
-        (0..count)
-            .map(|cell| Region { left: edge(cell), width: edge(cell + 1) - edge(cell), ..region }.cut(picture))
-            .collect()
+        if down > region.height {
+            return Err(Error::Data(format!("{down} rows do not fit in a height of {} pixels", region.height)));
+        }
+        let part = |index: usize, count: usize, extent: usize| {
+            let [start, end] = [index, index + 1].map(|edge| (extent * edge + count / 2) / count);
+            (start, end - start)
+        };
+        let cut = |cell: usize| {
+            let (left, width) = part(cell % across, across, region.width);
+            let (top, height) = part(cell / across, down, region.height);
+            Region { left: region.left + left, top: region.top + top, width, height }.cut(picture)
+        };
+        (0..across * down).map(cut).collect()
     }
 
-    /// One row of probabilities for each cell, computed on the calling thread.
-    pub fn read(&self, model: &Model, picture: &Picture) -> Result<Probabilities> {
-        Ok(model.predict_readable(&self.split(picture)?, &Workers::serial())?.0)
+    /// The reading of a picture, and a row of probabilities for each cell; computed on the calling thread.
+    pub fn read(&self, model: &Model, picture: &Picture) -> Result<(Reading, Probabilities)> {
+        let cells = self.split(picture)?;
+        let probabilities = model.predict_readable(&cells, &Workers::serial())?.0;
+        let contrasts: Vec<f32> = cells.iter().map(|cell| self.blank.map_or(0.0, |_| contrast(cell))).collect();
+        let faint = contrasts.iter().fold(LEAST_CONTRAST, |faint, contrast| faint.max(FAINT * contrast));
+        let mut parts = Vec::new();
+        for (cell, verdict) in probabilities.verdicts().enumerate() {
+            parts.extend((cell > 0 && cell % self.size()[0] == 0).then(|| Reading::certain('/')));
+            parts.push(match self.blank.filter(|_| contrasts[cell] < faint) {
+                // A character in deep shade and the ghost of an unlit one look alike.
+                Some(blank) => Reading { sure: !verdict.sure, ..Reading::certain(blank) },
+                None => Reading::of(model.labels(), verdict),
+            });
+        }
+        Ok((Reading::joined(&parts), probabilities))
     }
 }
 
-/// The decision on one input of one or more cells.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reading {
-    /// The cells' labels, joined.
-    pub label: String,
-    /// That every cell is right: the product of their confidences.
-    pub confidence: f32,
-    /// Whether every cell is sure.
-    pub sure: bool,
-    /// The second likeliest string, which differs in the most doubtful cell.
-    pub runner_up: String,
-    pub runner_up_confidence: f32,
-}
-
-impl Reading {
-    /// Joins the `cells` rows of `probabilities`, whose columns are named by `labels`.
-    pub fn new(labels: &[String], probabilities: &Probabilities, cells: std::ops::Range<usize>) -> Self {
-        let verdicts: Vec<_> = cells.map(|cell| probabilities.verdict(cell)).collect();
-        let doubt = |cell: usize| verdicts[cell].runner_up_confidence / verdicts[cell].confidence;
-        let doubtful = (0..verdicts.len()).max_by(|&a, &b| doubt(a).total_cmp(&doubt(b)));
-        let mut reading = Self { confidence: 1.0, sure: true, runner_up_confidence: 1.0, ..Self::default() };
-        for (cell, verdict) in verdicts.iter().enumerate() {
-            let (second, second_confidence) = match Some(cell) == doubtful {
-                true => (verdict.runner_up, verdict.runner_up_confidence),
-                false => (verdict.class, verdict.confidence),
-            };
-            reading.label += &labels[verdict.class];
-            reading.confidence *= verdict.confidence;
-            reading.sure &= verdict.sure;
-            reading.runner_up += &labels[second];
-            reading.runner_up_confidence *= second_confidence;
-        }
-        reading
-    }
+/// The largest deviation among a cell's channels. The rim is left out, where a frame or a neighbour may show.
+fn contrast(cell: &Picture) -> f32 {
+    let (width, height, channels, samples) = (cell.width(), cell.height(), cell.channels(), cell.to_floats());
+    let rows = height / 8..height - height / 8;
+    let pixels = rows.flat_map(|y| (width / 8..width - width / 8).map(move |x| (y * width + x) * channels));
+    let deviation = |channel: usize| {
+        let values = pixels.clone().map(|pixel| f64::from(samples[pixel + channel]));
+        let [count, sum, squares] =
+            values.fold([0.0; 3], |[count, sum, squares], x| [count + 1.0, sum + x, squares + x * x]);
+        (squares / count - (sum / count).powi(2)).max(0.0).sqrt() as f32
+    };
+    (0..channels).map(deviation).fold(0.0, f32::max)
 }
 
 #[cfg(test)]
@@ -119,18 +137,15 @@ mod tests {
     #[test]
     fn cells_tile_the_region() {
         let picture = Picture::new(7, 3, 1, (0..21).collect::<Vec<u8>>()).unwrap();
-        let display = Display { crop: Some("1, 1, 5, 2".parse().unwrap()), cells: 2.try_into().ok() };
-        let cells: Vec<Vec<u8>> = display.split(&picture).unwrap().iter().map(|cell| cell.to_bytes().into()).collect();
-        assert_eq!(cells, [vec![8, 9, 10, 15, 16, 17], vec![11, 12, 18, 19]]);
-        assert!(Display { crop: "3,0,5,1".parse().ok(), cells: None }.split(&picture).is_err());
-        assert!(Display { crop: None, cells: 8.try_into().ok() }.split(&picture).is_err());
-    }
-
-    #[test]
-    fn the_runner_up_changes_the_most_doubtful_cell() {
-        let probabilities = Probabilities::new(2, vec![1.0, 0.0, 0.25, 0.75, 0.5, 0.25], 0.6);
-        let reading = Reading::new(&["a".into(), "b".into()], &probabilities, 0..3);
-        assert_eq!((&*reading.label, reading.confidence, reading.sure), ("aba", 0.375, false));
-        assert_eq!((&*reading.runner_up, reading.runner_up_confidence), ("abb", 0.1875));
+        let cells = |display: Display| -> Result<Vec<Vec<u8>>> {
+            Ok(display.split(&picture)?.iter().map(|cell| cell.to_bytes().into()).collect())
+        };
+        let row = Display { crop: "1, 1, 5, 2".parse().ok(), cells: NonZero::new(2), ..Display::default() };
+        assert_eq!(cells(row).unwrap(), [vec![8, 9, 10, 15, 16, 17], vec![11, 12, 18, 19]]);
+        let grid = cells(Display { rows: NonZero::new(2), ..row }).unwrap();
+        assert_eq!(grid, [vec![8, 9, 10], vec![11, 12], vec![15, 16, 17], vec![18, 19]]);
+        assert!(cells(Display { crop: "3,0,5,1".parse().ok(), ..row }).is_err());
+        assert!(cells(Display { cells: NonZero::new(6), ..row }).is_err());
+        assert!(cells(Display { rows: NonZero::new(3), ..row }).is_err());
     }
 }

@@ -1,15 +1,17 @@
 //! Predicting on files, a batch at a time, so that rows flow and memory stays flat.
 
 mod display;
+mod reading;
 mod writer;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use display::{Display, Reading, Region};
+pub use display::{Display, Region};
 use nuclet::data::Selection;
 use nuclet::{Error, Inputs, Model, Picture, PictureSource, Predictions, Progress, Result, Table, Workers};
+pub use reading::Reading;
 use writer::RowWriter;
 
 use crate::array::ArrayFile;
@@ -17,14 +19,15 @@ use crate::data::Holding;
 use crate::picture::{PictureFiles, Walk, is_picture_file, read_picture};
 use crate::{ArrayOptions, Naming, table};
 
-/// Batches grow to this many probabilities, unless they already take `PATIENCE`. Results do not depend on them.
-const BATCH_VALUES: usize = 1 << 16;
+/// Batches grow to this many probabilities or pictures, unless they already take `PATIENCE`. Results do not depend on them.
+const BATCH_VALUES: usize = 1 << 20;
+const BATCH_PICTURES: usize = 3072;
 const PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct PredictOptions {
     /// Add a column p_LABEL with each class's probability
-    #[arg(long, conflicts_with = "cells")]
+    #[arg(long, conflicts_with_all = ["cells", "rows"])]
     pub probabilities: bool,
 
     #[command(flatten)]
@@ -46,7 +49,9 @@ pub fn write_csv(
     progress: &dyn Progress,
 ) -> Result<usize> {
     if model.table_model().is_some() && options.display != Display::default() {
-        return Err(Error::Options("--crop and --cells are for pictures, but this model reads tables".into()));
+        return Err(Error::Options(
+            "--crop, --cells, --rows and --blank are for pictures, but this model reads tables".into(),
+        ));
     }
     let rows = RowWriter::new(out, model, options.probabilities);
     let mut stream =
@@ -133,7 +138,13 @@ impl<W: Write> Stream<'_, W> {
         self.finish_files()?;
         let array = ArrayFile::read(path)?.x;
         if self.model.table_model().is_some() {
-            return array.into_table().and_then(|table| self.table(&table)).naming(path);
+            return match array.as_numbers() {
+                Some(numbers) => {
+                    self.model.predict_array(&numbers, self.workers).and_then(|rows| self.write_rows(rows))
+                }
+                None => array.to_table().and_then(|table| self.table(&table)),
+            }
+            .naming(path);
         }
         let pictures = self.options.array.pictures(array).naming(path)?;
         let mut done = 0;
@@ -147,12 +158,16 @@ impl<W: Write> Stream<'_, W> {
 
     fn table(&mut self, table: &Table) -> Result<()> {
         self.finish_files()?;
-        match self.model.predict(Inputs::Table(table), self.workers)? {
+        self.write_rows(self.model.predict(Inputs::Table(table), self.workers)?)
+    }
+
+    fn write_rows(&mut self, predictions: Predictions) -> Result<()> {
+        match predictions {
             Predictions::Values(values) => {
                 (0..).zip(values).try_for_each(|(row, value)| self.rows.value(&format!("{row}"), value))
             }
             Predictions::Classes(probabilities) => (0..probabilities.len()).try_for_each(|row| {
-                let reading = Reading::new(self.model.labels(), &probabilities, row..row + 1);
+                let reading = Reading::of(self.model.labels(), probabilities.verdict(row));
                 self.rows.reading(&row.to_string(), &reading, probabilities.row(row))
             }),
         }
@@ -169,7 +184,7 @@ impl<W: Write> Stream<'_, W> {
             let mut unreadable = unreadable.into_iter().peekable();
             for index in 0..pictures.len() {
                 let outcome = unreadable.next_if(|failure| failure.0 == index).map_or_else(
-                    || Ok((Reading::new(model.labels(), &probabilities, index..index + 1), probabilities.row(index))),
+                    || Ok((Reading::of(model.labels(), probabilities.verdict(index)), probabilities.row(index))),
                     |failure| Err(failure.1),
                 );
                 self.write(&pictures.name(index), outcome)?;
@@ -178,16 +193,13 @@ impl<W: Write> Stream<'_, W> {
             let read = |index| display.read(model, &pictures.get(index)?).naming(pictures.name(index).as_ref());
             for (index, cells) in self.workers.map(pictures.len(), read).into_iter().enumerate() {
                 match cells {
-                    Ok(cells) => {
-                        let reading = Reading::new(model.labels(), &cells, 0..cells.len());
-                        self.write(&pictures.name(index), Ok((reading, cells.row(0))))?;
-                    }
+                    Ok((reading, cells)) => self.write(&pictures.name(index), Ok((reading, cells.row(0))))?,
                     Err(error) => self.write(&pictures.name(index), Err(error))?,
                 }
             }
         }
         if pictures.len() == self.batch {
-            let most = (BATCH_VALUES / model.labels().len()).min(2048);
+            let most = (BATCH_VALUES / model.labels().len()).min(BATCH_PICTURES);
             let wanted = if started.elapsed() < PATIENCE { most.min(2 * self.batch) } else { self.batch };
             self.batch = wanted.max(4 * self.workers.threads());
         }

@@ -28,7 +28,7 @@ impl<'a, W: Write> RowWriter<'a, W> {
         self.start()?;
         self.text(input)?;
         self.text(&reading.label)?;
-        self.cell(format_args!("{}", reading.confidence))?;
+        self.probability(reading.confidence)?;
         self.text(if reading.sure { "true" } else { "false" })?;
         self.text(&reading.runner_up)?;
         self.probability(reading.runner_up_confidence)?;

@@ -1,5 +1,8 @@
 //! From colour to grey.
 
+use std::array::from_fn;
+
+use nuclet_kernels::{math, vectorised};
 use serde::{Deserialize, Serialize};
 
 /// The weights of red, green and blue in brightness (ITU-R BT.601).
@@ -20,26 +23,7 @@ pub enum Grey {
 impl Grey {
     /// The weights of the channels for this picture. Their sizes sum to one.
     pub fn weights(self, rgb: &[[f32; 3]]) -> [f32; 3] {
-        if self == Self::Brightness {
-            return LUMA;
-        }
-        let count = rgb.len() as f32;
-        let mean = rgb.iter().fold([0.0; 3], |sum, pixel| [0, 1, 2].map(|c| sum[c] + pixel[c])).map(|sum| sum / count);
-        let mut spread = [[0.0; 3]; 3];
-        for pixel in rgb {
-            let centred = [0, 1, 2].map(|c| pixel[c] - mean[c]);
-            spread = [0, 1, 2].map(|a| [0, 1, 2].map(|b| spread[a][b] + centred[a] * centred[b]));
-        }
-        (0..3).for_each(|c| spread[c][c] += RIDGE * count);
-        for _ in 0..SQUARINGS {
-            let trace = spread[0][0] + spread[1][1] + spread[2][2];
-            let unit = spread.map(|row| row.map(|value| value / trace));
-            spread = unit.map(|row| unit.map(|column| dot(row, column)));
-        }
-        // Starting from brightness keeps the lighter colour the lighter grey.
-        let axis = spread.map(|row| dot(row, LUMA));
-        let size: f32 = axis.iter().map(|weight| weight.abs()).sum();
-        axis.map(|weight| weight / (size + f32::MIN_POSITIVE))
+        if self == Self::Brightness { LUMA } else { widest_axis(covariance(rgb)) }
     }
 
     /// Fills `grey`, from 0 to 1. A picture whose channels are equal comes through unchanged.
@@ -58,20 +42,45 @@ impl Grey {
 pub fn second_grey(rgb: &[f32]) -> Option<Vec<f32>> {
     const LEAST_SHARE: f32 = 0.005;
     let pixels = rgb.as_chunks::<3>().0;
-    let first = Grey::Contrast.weights(pixels);
-    let without_first =
-        |&pixel: &[f32; 3]| [0, 1, 2].map(|c| pixel[c] - first[c] * dot(pixel, first) / dot(first, first));
-    let second = Grey::Contrast.weights(&pixels.iter().map(without_first).collect::<Vec<_>>());
-    let [along_first, second] =
-        [first, second].map(|axis| pixels.iter().map(|&pixel| dot(pixel, axis)).collect::<Vec<f32>>());
-    let spread = |values: &[f32]| {
-        let mean = values.iter().sum::<f32>() / values.len() as f32;
-        values.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / values.len() as f32
-    };
-    // Where nothing is left, the search falls back on brightness, which the first grey already shows.
-    let rest: f32 =
-        (0..3).map(|c| spread(&pixels.iter().map(|pixel| without_first(pixel)[c]).collect::<Vec<_>>())).sum();
-    (rest > 3.0 * LEAST_SHARE * spread(&along_first) + 1e-4).then_some(second)
+    let spread = covariance(pixels);
+    let first = widest_axis(spread);
+    let without_first = |colour: [f32; 3]| from_fn(|c| colour[c] - first[c] * dot(colour, first) / dot(first, first));
+    let halfway: [[f32; 3]; 3] = spread.map(without_first);
+    let rest: [[f32; 3]; 3] = from_fn(|c| without_first(halfway.map(|row| row[c])));
+    // Where nothing is left, the search would fall back on brightness, which the first grey already shows.
+    let is_colourful = trace(rest) > 3.0 * LEAST_SHARE * dot(first, spread.map(|row| dot(row, first))) + 1e-4;
+    is_colourful.then(|| widest_axis(rest)).map(|second| pixels.iter().map(|&pixel| dot(pixel, second)).collect())
+}
+
+fn covariance(rgb: &[[f32; 3]]) -> [[f32; 3]; 3] {
+    let (count, mut spread) = (rgb.len() as f32, [[0.0; 3]; 3]);
+    let mut planes: [Vec<f32>; 3] = from_fn(|channel| rgb.iter().map(|pixel| pixel[channel]).collect());
+    vectorised!(for channel in 0..3 {
+        let mean = math::sum(&planes[channel]) / count;
+        planes[channel].iter_mut().for_each(|value| *value -= mean);
+        for other in 0..=channel {
+            let shared = math::dot(&planes[channel], &planes[other]) / count;
+            (spread[channel][other], spread[other][channel]) = (shared, shared);
+        }
+    });
+    spread
+}
+
+/// The direction of most variance, with sizes that sum to one.
+fn widest_axis(mut spread: [[f32; 3]; 3]) -> [f32; 3] {
+    (0..3).for_each(|c| spread[c][c] += RIDGE);
+    for _ in 0..SQUARINGS {
+        let unit = spread.map(|row| row.map(|value| value / trace(spread)));
+        spread = unit.map(|row| unit.map(|column| dot(row, column)));
+    }
+    // Starting from brightness keeps the lighter colour the lighter grey.
+    let axis = spread.map(|row| dot(row, LUMA));
+    let size: f32 = axis.iter().map(|weight| weight.abs()).sum();
+    axis.map(|weight| weight / (size + f32::MIN_POSITIVE))
+}
+
+fn trace(matrix: [[f32; 3]; 3]) -> f32 {
+    matrix[0][0] + matrix[1][1] + matrix[2][2]
 }
 
 pub(super) fn is_grey(rgb: &[[f32; 3]]) -> bool {
