@@ -23,13 +23,12 @@ pub use rows::RowNetwork;
 use serde::{Deserialize, Serialize};
 use teacher::Teacher;
 
-use crate::model::{Fitted, Inspection, Reader};
+use crate::model::{Fitted, Inspection, Job, Reader};
 use crate::prepare::{Frames, Framing, Survey};
 use crate::random::Random;
-use crate::run::Run;
 use crate::train::Examples;
 use crate::validation::{HeldOut, hold_out};
-use crate::{Kind, Labels, Options, Picture, PictureSource, Result, Workers};
+use crate::{Kind, Picture, Result, Workers};
 
 /// Frames keep the pictures' own size between these areas.
 const AREAS: std::ops::RangeInclusive<usize> = 1..=32 * 32;
@@ -63,19 +62,14 @@ impl Examples for Prepared<'_> {
     }
 }
 
-pub(crate) fn fit(
-    pictures: &dyn PictureSource,
-    labels: &Labels,
-    groups: Option<&Labels>,
-    options: &Options,
-    run: Run,
-) -> Result<Fitted<ClassicModel>> {
+pub(crate) fn fit(job: Job) -> Result<Fitted<ClassicModel>> {
+    let Job { pictures, labels, options, run, .. } = job;
     let asked = Contrast::asked(options)?;
     let survey = Survey::of(pictures, run)?;
     let size = if options.model == Kind::Lenet { lenet::frame(&survey) } else { survey.frame(AREAS, 1) };
     let framing = Framing::new(&survey, size, !options.ignore.names(crate::options::Nuisance::Colour));
     let frames = Frames::read(pictures, framing.frame, |_, picture, out| framing.apply(picture, out), run)?;
-    let HeldOut { split, mut notes } = hold_out(&frames, labels, groups, pictures, options, run);
+    let HeldOut { split, mut notes } = hold_out(&frames, job);
 
     let contrast = asked.unwrap_or_else(|| {
         let sample: Vec<usize> = split.training.sample(&mut run.stream("contrast", 0), 1000).copied().collect();

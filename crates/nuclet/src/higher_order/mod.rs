@@ -23,12 +23,11 @@ use serde::{Deserialize, Serialize};
 use terms::Terms;
 
 use crate::classic::scoring;
-use crate::model::{Fitted, Inspection, Reader};
+use crate::model::{Fitted, Inspection, Job, Reader};
 use crate::network::Network;
 use crate::prepare::{Frames, Survey};
-use crate::run::Run;
 use crate::validation::{HeldOut, hold_out};
-use crate::{Labels, Options, Picture, PictureSource, Result, Workers};
+use crate::{Picture, Result, Workers};
 
 /// An explicit network over pictures.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,13 +36,8 @@ pub struct HigherOrderModel {
     network: Network,
 }
 
-pub(crate) fn fit(
-    pictures: &dyn PictureSource,
-    labels: &Labels,
-    groups: Option<&Labels>,
-    options: &Options,
-    run: Run,
-) -> Result<Fitted<HigherOrderModel>> {
+pub(crate) fn fit(job: Job) -> Result<Fitted<HigherOrderModel>> {
+    let Job { pictures, labels, options, run, .. } = job;
     let classes = labels.names().len();
     let terms = Terms::choose(pictures, &Survey::of(pictures, run)?, classes, options, run)?;
     // Sums of shared terms are few and slow, so they are kept. Single products are many and quick, so they are not.
@@ -59,7 +53,7 @@ pub(crate) fn fit(
         }
     };
     let frames = Frames::read(pictures, terms.framing.frame, read, run)?;
-    let HeldOut { split, mut notes } = hold_out(&frames, labels, groups, pictures, options, run);
+    let HeldOut { split, mut notes } = hold_out(&frames, job);
 
     let fill = |example: usize, out: &mut [f32]| match kept.get(example).and_then(OnceLock::get) {
         Some(sums) => out.copy_from_slice(sums),

@@ -4,10 +4,23 @@ use super::{Body, Model, Summary, Validation};
 use crate::data::{Dataset, limits};
 use crate::options::Nuisance;
 use crate::run::Run;
-use crate::{Error, Inputs, Kind, Options, Progress, Result, Target, Workers, classic, higher_order, robust, tables};
+use crate::{
+    Error, Inputs, Kind, Labels, Options, PictureSource, Progress, Result, Target, Workers, classic, higher_order,
+    robust, tables,
+};
 
 /// The threshold of models that do not choose their own.
 const PLAIN_THRESHOLD: f32 = 0.75;
+
+/// What each kind of picture model is trained from.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub pictures: &'a dyn PictureSource,
+    pub labels: &'a Labels,
+    pub groups: Option<&'a Labels>,
+    pub options: &'a Options,
+    pub run: Run<'a>,
+}
 
 /// What one kind of training returns.
 pub(crate) struct Fitted<M> {
@@ -36,18 +49,17 @@ impl Model {
             (Inputs::Pictures(_), Target::Values(_)) => {
                 return Err(Error::Data("picture models need classes, but the labels are continuous values".into()));
             }
-            (Inputs::Pictures(pictures), Target::Classes(labels)) => match options.model {
-                Kind::Auto => robust::fit(pictures, labels, data.groups, options, run)?.map(Body::Robust),
-                Kind::Nucleus | Kind::Lenet | Kind::Dbn => {
-                    classic::fit(pictures, labels, data.groups, options, run)?.map(Body::Classic)
+            (Inputs::Pictures(pictures), Target::Classes(labels)) => {
+                let job = Job { pictures, labels, groups: data.groups, options, run };
+                match options.model {
+                    Kind::Auto => robust::fit(job)?.map(Body::Robust),
+                    Kind::Nucleus | Kind::Lenet | Kind::Dbn => classic::fit(job)?.map(Body::Classic),
+                    Kind::HigherOrder => higher_order::fit(job)?.map(Body::HigherOrder),
+                    kind @ (Kind::Implicit | Kind::Terms) => {
+                        return Err(Error::Data(format!("the {kind} model reads tables, but the data is pictures")));
+                    }
                 }
-                Kind::HigherOrder => {
-                    higher_order::fit(pictures, labels, data.groups, options, run)?.map(Body::HigherOrder)
-                }
-                kind @ (Kind::Implicit | Kind::Terms) => {
-                    return Err(Error::Data(format!("the {kind} model reads tables, but the data is pictures")));
-                }
-            },
+            }
         };
         let (labels, class_counts) = match data.target {
             Target::Classes(labels) => (labels.names().to_vec(), labels.counts()),

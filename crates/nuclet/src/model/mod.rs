@@ -7,7 +7,7 @@ mod reader;
 mod summary;
 
 pub use file::{check_writable, write_atomically};
-pub(crate) use fit::Fitted;
+pub(crate) use fit::{Fitted, Job};
 pub use predictions::{Predictions, Probabilities, Verdict};
 pub use reader::Inspection;
 pub(crate) use reader::Reader;

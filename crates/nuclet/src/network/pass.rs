@@ -20,6 +20,7 @@ thread_local! {
 #[derive(Default)]
 pub struct Pass {
     examples: usize,
+    predicts: bool,
     /// The input, then each stage's output.
     values: Vec<Buffer>,
     memories: Vec<Memory>,
@@ -48,12 +49,14 @@ impl Pass {
 
     /// Runs the examples in [`input`](Self::input), and returns the last stage's output.
     pub fn forward(&mut self, network: &Network) -> &[f32] {
+        self.predicts = false;
         self.forward_from(network, 0)
     }
 
     /// [`forward`](Self::forward) where no backward pass follows. The examples then go through the first, large maps a
     /// few at a time, which keeps those in the cache.
     pub fn predict(&mut self, network: &Network) -> &[f32] {
+        self.predicts = true;
         let front = network.front();
         let group = (FRONT_VALUES / values_of(&network.layers[..front]).max(1)).max(1);
         for first in (0..self.examples).step_by(group) {
@@ -78,7 +81,15 @@ impl Pass {
         let output = &mut output.resize((to + examples) * layer.output.size())[to * layer.output.size()..];
         if examples > 0 {
             let (weights, derived) = (network.weights(layer), &layer.derived[0]);
-            layer.operation.forward(Forward { examples, weights, derived, input, output, memory });
+            layer.operation.forward(Forward {
+                examples,
+                settled: self.predicts,
+                weights,
+                derived,
+                input,
+                output,
+                memory,
+            });
         }
     }
 

@@ -86,6 +86,8 @@ pub(super) type Memory = [Buffer; 5];
 
 pub(super) struct Forward<'a> {
     pub examples: usize,
+    /// Whether the weights will serve many passes, as in prediction, and are worth rearranging for a small gain.
+    pub settled: bool,
     pub weights: Weights<'a>,
     pub derived: &'a Derived,
     pub input: &'a [f32],

@@ -196,6 +196,9 @@ fn every_level_agrees_with_the_plain_definition_in_any_batch() {
                 let alone: Vec<f32> =
                     inputs.chunks(network.input.size()).flat_map(|example| network.run(example)).collect();
                 assert_eq!(together, alone);
+                let mut pass = Pass::default();
+                pass.input(&network, 21).copy_from_slice(&inputs);
+                assert_eq!(together, pass.forward(&network));
                 for results in [together, trained.run(&inputs)] {
                     let error = results
                         .iter()
@@ -206,6 +209,26 @@ fn every_level_agrees_with_the_plain_definition_in_any_batch() {
                 }
             });
         }
+    }
+}
+
+#[test]
+fn both_methods_of_convolution_multiply_less_than_the_definition() {
+    let share = |side: usize, stride: usize| {
+        let network = network(Shape { height: side, width: side, channels: 8 }, vec![local(8, 3, stride, 1, false)]);
+        [network.multiplications(), network.work()].map(|count| count / 64)
+    };
+    assert_eq!([share(8, 1), share(7, 2), share(2, 1)], [[4 * 36, 64 * 9], [100, 16 * 9], [16, 4 * 9]]);
+}
+
+#[test]
+fn changed_weights_are_never_read_from_a_stale_copy() {
+    for mut network in cases().into_iter().filter(|case| !case.parameters.is_empty()) {
+        let inputs = noise(3 * network.input.size(), 6);
+        let before = network.run(&inputs);
+        network.parameters_mut().iter_mut().for_each(|parameter| *parameter *= 0.5);
+        assert_ne!(network.run(&inputs), before);
+        assert_eq!(network.run(&inputs), network.clone().run(&inputs));
     }
 }
 

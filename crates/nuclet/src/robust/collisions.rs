@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 
 use super::SceneViews;
 use super::probe::{Probe, members, read_views};
-use super::training::Job;
 use super::treatment::Treatment;
 use crate::Result;
 use crate::data::Selection;
+use crate::model::Job;
 use crate::network::Network;
 use crate::nuisance::{Ranges, Studio};
 use crate::options::Nuisance::{self, Background, Colour, Lighting, Polarity, Position, Rotation, Size};

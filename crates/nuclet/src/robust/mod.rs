@@ -28,12 +28,10 @@ use serde::{Deserialize, Serialize};
 pub(crate) use symmetry::Symmetry;
 pub use treatment::BUSY;
 
-use crate::model::{Fitted, Inspection, Reader};
+use crate::model::{Fitted, Inspection, Job, Reader};
 use crate::network::Network;
 use crate::options::Nuisance;
-use crate::run::Run;
-use crate::{Error, Labels, Options, Picture, PictureSource, Result, Workers};
-use training::Job;
+use crate::{Error, Picture, Result, Workers};
 pub use training::{sample, schedule};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,14 +58,8 @@ struct Looks {
     shares: Vec<f32>,
 }
 
-pub(crate) fn fit(
-    pictures: &dyn PictureSource,
-    labels: &Labels,
-    groups: Option<&Labels>,
-    options: &Options,
-    run: Run,
-) -> Result<Fitted<RobustModel>> {
-    let (job, ignore) = (Job { pictures, labels, groups, options, run }, &options.ignore);
+pub(crate) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
+    let ignore = &job.options.ignore;
     if ignore.names_pose() && !ignore.auto && !ignore.names(Nuisance::Background) {
         object_training::fit(job)
     } else {

@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 
 use super::networks::polar_network;
 use super::object::{Kept, ObjectSight, Scaling};
-use super::training::{Job, aim, foreign_turn};
+use super::training::{aim, foreign_turn};
 use super::{Design, RobustModel, Sight, Symmetry, collisions, local_network};
-use crate::model::Fitted;
+use crate::model::{Fitted, Job};
 use crate::network::Shape;
 use crate::nuisance::{Plane, Pose, Studio, reweigh};
 use crate::options::Nuisance;
@@ -108,7 +108,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     let symmetry = Symmetry { turns: false, mirror: ignore.names(Nuisance::Mirror) };
     let mut sight = ObjectSight { source: survey.shape(), kept: kept(ignore, &survey), symmetry, harmonics: None };
     let objects = Objects::read(pictures, &sight, run)?;
-    let mut held_out = hold_out(&objects.frames, labels, job.groups, pictures, options, run);
+    let mut held_out = hold_out(&objects.frames, job);
 
     let (outputs, random) = (labels.names().len() + 1, &mut run.stream("weights", 0));
     let size = (labels.len() as f32).cbrt() * (labels.names().len() as f32 / 10.0).powf(0.4);

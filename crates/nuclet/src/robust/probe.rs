@@ -5,9 +5,10 @@ use rand::seq::SliceRandom;
 
 use super::SceneViews;
 use super::networks::probe_network;
-use super::training::{Job, draw_views, learn, schedule};
+use super::training::{draw_views, learn, schedule};
 use super::treatment::Treatment;
 use crate::Result;
+use crate::model::Job;
 use crate::network::Network;
 use crate::nuisance::Studio;
 use crate::prepare::Frames;

@@ -6,10 +6,10 @@ use super::collisions;
 use super::finder::{self, Finder};
 use super::scene::{SceneSight, normalise};
 use super::symmetry::{MISTURNED, TURNS, angle};
-use super::training::{Job, aim, foreign_turn, learn, schedule};
+use super::training::{aim, foreign_turn, learn, schedule};
 use super::treatment::Treatment;
 use super::{Design, RobustModel, Sight, Symmetry, local_network, second_look};
-use crate::model::Fitted;
+use crate::model::{Fitted, Job};
 use crate::network::Shape;
 use crate::nuisance::{Ranges, Studio, Subject};
 use crate::options::Nuisance;
@@ -122,7 +122,7 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         framing.crop(picture, training_window(&framing, finds, fixed_radius, picture), out)
     };
     let frames = Frames::read(pictures, framing.frame, frame, run)?;
-    let mut held_out = hold_out(&frames, labels, job.groups, pictures, options, run);
+    let mut held_out = hold_out(&frames, job);
     treatment.ranges.bend = bend(&frames, labels, run);
     // Many classes need more of the network for their shapes.
     treatment.ranges.busy *= (10.0 / labels.names().len() as f32).min(1.0).powf(0.3);

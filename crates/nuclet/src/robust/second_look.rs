@@ -3,8 +3,8 @@
 use nuclet_kernels::math;
 
 use super::scene::SceneSight;
-use super::training::Job;
 use super::{Looks, RobustModel, SceneViews};
+use crate::model::Job;
 use crate::{Result, Workers};
 
 const SAMPLE: usize = 300;

@@ -5,13 +5,13 @@ use nuclet_kernels::math;
 use super::further::Memory;
 use super::{RobustModel, Sight, probabilities};
 use crate::data::{Selection, Split};
-use crate::model::{Fitted, Validation};
+use crate::model::{Fitted, Job, Validation};
 use crate::network::Network;
 use crate::random::{Draw, Random};
 use crate::run::Run;
 use crate::train::{Backpropagation, Examples, Loss, Schedule, fit};
 use crate::validation::{Calibration, HeldOut};
-use crate::{Labels, Options, PictureSource, Result, Workers};
+use crate::{PictureSource, Result, Workers};
 
 /// The share of each target that is spread over all the outputs.
 const SMOOTHING: f32 = 0.04;
@@ -21,16 +21,6 @@ const FEW: usize = 10_000;
 const ENCORE: f32 = 0.25;
 /// The same, with at most this many examples a class: each one held out is then a large part of what is known.
 const SCARCE: (usize, f32) = (8, 0.75);
-
-/// What the user asked for.
-#[derive(Clone, Copy)]
-pub(super) struct Job<'a> {
-    pub pictures: &'a dyn PictureSource,
-    pub labels: &'a Labels,
-    pub groups: Option<&'a Labels>,
-    pub options: &'a Options,
-    pub run: Run<'a>,
-}
 
 /// Whether to show a foreign picture in place of an example.
 pub(super) fn foreign_turn(random: &mut Random) -> bool {
@@ -103,7 +93,7 @@ pub(super) fn learn(
 impl Job<'_> {
     /// The examples, with those of rare classes repeated until each class has the geometric mean of its own count and
     /// the largest. An exact number of epochs repeats none.
-    pub fn balanced(&self, examples: &[usize]) -> Vec<usize> {
+    pub(super) fn balanced(&self, examples: &[usize]) -> Vec<usize> {
         let counts = self.labels.select(examples).counts();
         let most = counts.iter().copied().max().unwrap_or(0) as f32;
         let repeats = |example: usize| (most / counts[self.labels.indices()[example] as usize] as f32).sqrt() as usize;
@@ -118,7 +108,7 @@ impl Job<'_> {
     /// Trains for `visits` unless the epochs are given, validates, and calibrates.
     ///
     /// Also returns the network as it was before it saw any validation example.
-    pub fn complete(
+    pub(super) fn complete(
         &self,
         sight: Sight,
         mut network: Network,

@@ -5,10 +5,10 @@ mod twins;
 
 pub use calibration::Calibration;
 
+use crate::Labels;
 use crate::data::Split;
+use crate::model::Job;
 use crate::prepare::Frames;
-use crate::run::Run;
-use crate::{Labels, Options, PictureSource};
 
 /// The default holds out this share, but no more than [`ENOUGH`] examples.
 const SHARE: f32 = 0.15;
@@ -16,21 +16,14 @@ const ENOUGH: f32 = 2000.0;
 const NAMED_AT_MOST: usize = 5;
 
 /// A split, with what the user should know about it.
-pub struct HeldOut {
+pub(crate) struct HeldOut {
     pub split: Split,
     pub notes: Vec<String>,
 }
 
 /// Splits so that neither a named group nor a set of near-duplicates straddles the sides, and warns of duplicates
 /// whose labels conflict.
-pub fn hold_out(
-    frames: &Frames,
-    labels: &Labels,
-    groups: Option<&Labels>,
-    pictures: &dyn PictureSource,
-    options: &Options,
-    run: Run,
-) -> HeldOut {
+pub(crate) fn hold_out(frames: &Frames, Job { pictures, labels, groups, options, run }: Job) -> HeldOut {
     let twins = twins::find(frames, labels.indices(), groups.map(Labels::indices), run);
     let share = options.validation.unwrap_or(SHARE.min(ENOUGH / labels.len() as f32));
     let split = Split::new(labels.indices(), &twins.groups, share, &mut run.stream("validation", 0));

@@ -5,7 +5,7 @@ use nuclet_kernels::{Axis, Buffer, Finish, Matrix, Rows, matmul_into, vectorised
 use super::Nucleus;
 use crate::network::stage::Forward;
 
-/// Wider weights are stored again in panels of this many targets, so that they stream from memory in order.
+/// For prediction, wider weights are stored again in panels of this many targets, so that they stream from memory in order.
 const PANEL: usize = 48;
 
 /// Fills the first of the pass's memories with a row for each example: every target's bias, and what the first `reach`
@@ -19,7 +19,7 @@ pub(super) fn hear_inputs(nucleus: &Nucleus, reach: usize, pass: &mut Forward) {
     potentials.chunks_exact_mut(step).for_each(|row| row[reach..].copy_from_slice(&biases[reach..]));
     let (all, finish) =
         (Matrix::new(pass.input, examples, inputs), |first| Finish::Bias { bias: &biases[first..], rectify: false });
-    if reach <= PANEL {
+    if reach <= PANEL || !pass.settled {
         return matmul_into(all, Rows::strided(pass.weights, reach, step), potentials, rows, finish(0));
     }
     let panels = pass.derived.get(|panels| {

@@ -1,4 +1,4 @@
-//! `--model auto` on a table: the terms that the search finds, fed to a linear model and to boosted trees, blended.
+//! `--model auto` on a table: a blend of a linear model and boosted trees, fed the terms that they would miss.
 //!
 //! Validation rows choose each member's size and its weight in the blend, which also calibrates the probabilities. The
 //! blend is a sum of scores, so the result is one [`Sum`].
