@@ -8,6 +8,7 @@ mod buffer;
 mod level;
 pub mod math;
 mod matmul;
+mod transpose;
 pub mod winograd;
 
 pub use bilinear::bilinear;
@@ -15,4 +16,5 @@ pub use buffer::Buffer;
 #[doc(hidden)]
 pub use fearless_simd;
 pub use level::{Level, available_levels, level, level_name, with_level};
-pub use matmul::{Axis, Finish, Matrix, Rows, Stack, matmul, matmul_into, matmul_stack, transpose};
+pub use matmul::{Axis, Finish, Matrix, Rows, Stack, matmul, matmul_into, matmul_stack};
+pub use transpose::transpose;

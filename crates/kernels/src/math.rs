@@ -74,6 +74,29 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     sum_pairs(a, b, |a, b| a * b)
 }
 
+/// The [`dot`] of `a` with each of the equally long `columns`. Taking four at a time hides the latency of adding.
+#[inline(always)]
+pub fn dots(a: &[f32], columns: &[f32], mut keep: impl FnMut(f32)) {
+    let (a_whole, a_rest) = a.as_chunks::<LANES>();
+    let mut fours = columns.chunks_exact(4 * a.len());
+    for four in &mut fours {
+        let four: [_; 4] = std::array::from_fn(|index| four[index * a.len()..][..a.len()].as_chunks::<LANES>());
+        let mut sums = [[0.0; LANES]; 4];
+        for (index, a) in a_whole.iter().enumerate() {
+            for (sums, (b, _)) in sums.iter_mut().zip(four) {
+                let b = b[index];
+                *sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+            }
+        }
+        for (sums, (_, b_rest)) in std::hint::black_box(sums).iter().zip(four) {
+            keep(sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>());
+        }
+    }
+    for column in fours.remainder().chunks_exact(a.len()) {
+        keep(dot(a, column));
+    }
+}
+
 /// `out += scale * values`.
 #[inline(always)]
 pub fn add_scaled(out: &mut [f32], scale: f32, values: &[f32]) {
@@ -116,6 +139,16 @@ mod tests {
     fn the_inverse_root_keeps_its_error_bound() {
         for x in (-30_000..30_000).map(|step| (step as f32 / 1000.0).exp()) {
             assert!((f64::from(inverse_root(x)) * f64::from(x).sqrt() - 1.0).abs() < 1e-6, "{x}");
+        }
+    }
+
+    #[test]
+    fn several_dots_are_each_dot() {
+        let values: Vec<f32> = (0..500).map(|value| (value as f32).sin()).collect();
+        for (length, count) in (1..50).flat_map(|length| (0..10).map(move |count| (length, count))) {
+            let (a, columns, mut found) = (&values[..length], &values[7..][..length * count], Vec::new());
+            vectorised!(dots(a, columns, |dot| found.push(dot)));
+            assert_eq!(found, columns.chunks(length).map(|column| dot(a, column)).collect::<Vec<_>>());
         }
     }
 

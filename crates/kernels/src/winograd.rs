@@ -108,63 +108,94 @@ pub fn transform<T: Transform<FROM, TO>, const FROM: usize, const TO: usize>(
     finish: Finish,
 ) {
     assert!(repeats > 0 && channels > 0 && channels.is_multiple_of(LANES), "channels come in whole vectors");
-    dispatch!(level(), simd => {
+    let job = Job { from, from_squares, to_squares, repeats, channels, finish };
+    dispatch!(level(), simd => job.run::<_, T>(simd, to));
+}
+
+#[derive(Clone, Copy)]
+struct Job<'a, const FROM: usize, const TO: usize> {
+    from: &'a [f32],
+    from_squares: Squares<'a, FROM>,
+    to_squares: Squares<'a, TO>,
+    repeats: usize,
+    channels: usize,
+    finish: Finish<'a>,
+}
+
+impl<const FROM: usize, const TO: usize> Job<'_, FROM, TO> {
+    #[inline(always)]
+    fn run<S: Simd, T: Transform<FROM, TO>>(self, simd: S, to: &mut [f32]) {
+        if S::f32s::LEN <= LANES || self.channels.is_multiple_of(S::f32s::LEN) {
+            self.run_in::<S, S::f32s, T>(simd, to);
+        } else {
+            self.run_in::<S, f32x8<S>, T>(simd, to);
+        }
+    }
+
+    /// The channels are whole vectors of type `V`.
+    #[inline(always)]
+    fn run_in<S: Simd, V: Vector<S>, T: Transform<FROM, TO>>(self, simd: S, to: &mut [f32]) {
+        let Self { from, from_squares, to_squares, repeats, channels, finish } = self;
         let fit = from_squares.fit(from, repeats, channels) && to_squares.fit(to, repeats, channels);
         assert!(fit, "a slice is too short for its squares");
-        let mut halfway = [[f32x8::splat(simd, 0.0); TO]; FROM];
+        let mut halfway = [[V::splat(simd, 0.0); TO]; FROM];
         for repeat in 0..repeats {
             for (from_cells, to_cells) in from_squares.cells.iter().zip(to_squares.cells) {
-                for channel in (0..channels).step_by(LANES) {
+                for channel in (0..channels).step_by(V::LEN) {
                     let from = (from[repeat * from_squares.step + channel..].as_ptr(), from_cells);
                     let to = (to[repeat * to_squares.step + channel..].as_mut_ptr(), to_cells);
                     // SAFETY: `fit` found a vector at every cell.
-                    unsafe { square::<_, T, FROM, TO>(simd, from, &mut halfway, to, channel, finish) };
+                    unsafe { square::<S, V, T, FROM, TO>(simd, from, &mut halfway, to, channel, finish) };
                 }
             }
         }
-    });
+    }
 }
+
+trait Vector<S: Simd>: SimdFloat<S, Element = f32> {}
+
+impl<S: Simd, V: SimdFloat<S, Element = f32>> Vector<S> for V {}
 
 /// # Safety
 /// Each pointer has a vector at each of its cells that is not [`OUTSIDE`].
 #[inline(always)]
-unsafe fn square<S: Simd, T: Transform<FROM, TO>, const FROM: usize, const TO: usize>(
+unsafe fn square<S: Simd, V: Vector<S>, T: Transform<FROM, TO>, const FROM: usize, const TO: usize>(
     simd: S,
     (from, from_cells): (*const f32, &[[u32; FROM]; FROM]),
-    rows: &mut [[f32x8<S>; TO]; FROM],
+    rows: &mut [[V; TO]; FROM],
     (to, to_cells): (*mut f32, &[[u32; TO]; TO]),
     channel: usize,
     finish: Finish,
 ) {
-    let zero = f32x8::splat(simd, 0.0);
+    let zero = V::splat(simd, 0.0);
     for row in 0..FROM {
         let mut values = [zero; FROM];
         for (value, &cell) in values.iter_mut().zip(&from_cells[row]) {
             if cell != OUTSIDE {
                 // SAFETY: promised by the caller; a vector is nothing but its floats.
-                *value = unsafe { from.add(cell as usize).cast::<f32x8<S>>().read_unaligned() };
+                *value = unsafe { from.add(cell as usize).cast::<V>().read_unaligned() };
             }
         }
-        rows[row] = line::<S, T, FROM, TO>(simd, values);
+        rows[row] = line::<S, V, T, FROM, TO>(simd, values);
     }
     for column in 0..TO {
         let mut values = [zero; FROM];
         for row in 0..FROM {
             values[row] = rows[row][column];
         }
-        let values = line::<S, T, FROM, TO>(simd, values);
+        let values = line::<S, V, T, FROM, TO>(simd, values);
         for row in 0..TO {
             if to_cells[row][column] == OUTSIDE {
                 continue;
             }
             // SAFETY: as above.
             unsafe {
-                let to = to.add(to_cells[row][column] as usize).cast::<f32x8<S>>();
+                let to = to.add(to_cells[row][column] as usize).cast::<V>();
                 to.write_unaligned(match finish {
                     Finish::Replace => values[row],
                     Finish::Add => values[row] + to.read_unaligned(),
                     Finish::Bias { bias, rectify } => {
-                        let sum = values[row] + f32x8::from_slice(simd, &bias[channel..][..LANES]);
+                        let sum = values[row] + V::from_slice(simd, &bias[channel..][..V::LEN]);
                         if rectify { zero.max(sum) } else { sum }
                     }
                 });
@@ -176,18 +207,18 @@ unsafe fn square<S: Simd, T: Transform<FROM, TO>, const FROM: usize, const TO: u
 /// The matrix times a vector. Its zeros and ones cost nothing, since the loops unroll.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "constant indices keep the values in registers")]
-fn line<S: Simd, T: Transform<FROM, TO>, const FROM: usize, const TO: usize>(
+fn line<S: Simd, V: Vector<S>, T: Transform<FROM, TO>, const FROM: usize, const TO: usize>(
     simd: S,
-    values: [f32x8<S>; FROM],
-) -> [f32x8<S>; TO] {
+    values: [V; FROM],
+) -> [V; TO] {
     // Adding to negative zero changes nothing, so the compiler leaves it out.
-    let mut sums = [f32x8::splat(simd, -0.0); TO];
+    let mut sums = [V::splat(simd, -0.0); TO];
     for to in 0..TO {
         for from in (0..FROM).rev() {
             match T::MATRIX[to][from] {
                 0.0 => {}
                 1.0 => sums[to] += values[from],
-                factor => sums[to] = values[from].mul_add(f32x8::splat(simd, factor), sums[to]),
+                factor => sums[to] = values[from].mul_add(V::splat(simd, factor), sums[to]),
             }
         }
     }

@@ -96,7 +96,7 @@ impl Product<'_> {
         let crowded = starts.pattern.len() == 1 && starts.step.is_multiple_of(128) && height >= 36;
         let mut column = 0;
         while column < self.right.width {
-            let vectors = panel_vectors(height, (self.right.width - column).div_ceil(lanes));
+            let vectors = panel_vectors::<S>(height, (self.right.width - column).div_ceil(lanes));
             let (width, padded) = ((vectors * lanes).min(self.right.width - column), vectors * lanes);
             let (mut panel, mut right_depths) = (right.get(column..).unwrap_or_default(), &scratch.right_depths);
             // Also where the last vector would pass the slice's end, the tiles read a padded copy.

@@ -150,19 +150,3 @@ fn multiply(left: Matrix, right: Rows, out: &mut [f32], out_rows: Axis, stack: S
         blocks::SCRATCH.with_borrow_mut(|scratch| dispatch!(level(), simd => product.compute(simd, out, scratch)));
     }
 }
-
-/// Writes the `rows` by `columns` matrix whose rows start `step` apart as `columns` rows that start `out_step` apart.
-pub fn transpose(values: &[f32], [rows, columns]: [usize; 2], step: usize, out: &mut [f32], out_step: usize) {
-    const BAND: usize = 8;
-    for top in (0..rows - rows % BAND).step_by(BAND) {
-        let band: [&[f32]; BAND] = std::array::from_fn(|row| &values[(top + row) * step..][..columns]);
-        for column in 0..columns {
-            out[column * out_step + top..][..BAND].copy_from_slice(&band.map(|row| row[column]));
-        }
-    }
-    for row in rows - rows % BAND..rows {
-        for column in 0..columns {
-            out[column * out_step + row] = values[row * step + column];
-        }
-    }
-}

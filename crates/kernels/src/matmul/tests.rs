@@ -77,16 +77,6 @@ proptest! {
         }
         prop_assert_eq!(together, apart);
     }
-
-    #[test]
-    fn transposing_swaps_indices(rows in 0..20usize, columns in 0..20usize) {
-        let matrix = values(rows * 21, 5);
-        let mut out = vec![0.0; columns * 23];
-        transpose(&matrix, [rows, columns], 21, &mut out, 23);
-        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
-            prop_assert_eq!(out[column * 23 + row], matrix[row * 21 + column]);
-        }
-    }
 }
 
 #[test]

@@ -35,16 +35,23 @@ pub(super) enum Start<'a> {
     Output,
 }
 
-/// How many of the `remaining` vectors the next panel takes. A tile needs about eight sums to hide the latency of a
-/// multiply-add, and its sums and operands must fit 16 registers.
+/// Whether there are 32 vector registers, as with AVX-512, and not 16.
 #[inline(always)]
-pub(super) fn panel_vectors(rows: usize, remaining: usize) -> usize {
+fn is_roomy<S: Simd>() -> bool {
+    S::f32s::LEN >= 16
+}
+
+/// How many of the `remaining` vectors the next panel takes. A tile needs about eight sums to hide the latency of a
+/// multiply-add, and its sums and operands must fit the registers.
+#[inline(always)]
+pub(super) fn panel_vectors<S: Simd>(rows: usize, remaining: usize) -> usize {
     match (rows, remaining) {
         (1, 8..) => 8,
         (1, 6..) => 6,
         (1, 4..) | (2, 4 | 7..) => 4,
         (_, 1..=3) => remaining,
-        (2 | 3, 5..) => 3,
+        (_, 4 | 7..) if is_roomy::<S>() => 4,
+        (_, 5..) if rows <= 3 || is_roomy::<S>() => 3,
         _ => 2,
     }
 }
@@ -60,20 +67,32 @@ pub(super) unsafe fn choose_tiles<S: Simd>(simd: S, block: &Block, vectors: usiz
             (8, _) => tiles::<S, 1, 8>(simd, block, 0, rows),
             (6, _) => tiles::<S, 1, 6>(simd, block, 0, rows),
             (4, 1) => tiles::<S, 1, 4>(simd, block, 0, rows),
+            (4, 3..) if is_roomy::<S>() => tall_tiles::<S, 4>(simd, block),
             (4, _) => tiles::<S, 2, 4>(simd, block, 0, rows),
             (3, 1 | 2) => tiles::<S, 2, 3>(simd, block, 0, rows),
+            (3, 4..) if is_roomy::<S>() => tall_tiles::<S, 3>(simd, block),
             (3, _) => tiles::<S, 3, 3>(simd, block, 0, rows),
-            (2, _) => {
-                // Tiles of four take the remainder, so that few rows are computed in vain.
-                let sixes = rows - [0, 7, 8, 3, 4, 0][rows % 6].min(rows);
-                if sixes > 0 {
-                    tiles::<S, 6, 2>(simd, block, 0, sixes);
-                }
-                if sixes < rows {
-                    tiles::<S, 4, 2>(simd, block, sixes, rows);
-                }
-            }
-            _ => tiles::<S, 7, 1>(simd, block, 0, rows),
+            (2, _) => tall_tiles::<S, 2>(simd, block),
+            _ => tiles::<S, 8, 1>(simd, block, 0, rows),
+        }
+    }
+}
+
+/// Tiles of six rows. Tiles of four take the remainder, so that few rows are computed in vain.
+///
+/// # Safety
+/// As for [`choose_tiles`].
+#[inline(always)]
+unsafe fn tall_tiles<S: Simd, const VECTORS: usize>(simd: S, block: &Block) {
+    let rows = block.rows.len();
+    let sixes = rows - [0, 7, 8, 3, 4, 0][rows % 6].min(rows);
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if sixes > 0 {
+            tiles::<S, 6, VECTORS>(simd, block, 0, sixes);
+        }
+        if sixes < rows {
+            tiles::<S, 4, VECTORS>(simd, block, sixes, rows);
         }
     }
 }

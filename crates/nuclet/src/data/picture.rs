@@ -88,7 +88,9 @@ impl<'a> Picture<'a> {
     #[inline(always)]
     pub fn read_rows(&self, top: usize, out: &mut [f32]) {
         match self.samples.slice(top * self.width * self.channels, out.len()) {
-            Samples::Bytes(bytes) => out.iter_mut().zip(&*bytes).for_each(|(out, &byte)| *out = brightness(byte)),
+            Samples::Bytes(bytes) => nuclet_kernels::vectorised!(
+                out.iter_mut().zip(&*bytes).for_each(|(out, &byte)| *out = brightness(byte))
+            ),
             Samples::Floats(floats) => out.copy_from_slice(&floats),
         }
     }

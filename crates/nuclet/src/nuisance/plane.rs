@@ -45,16 +45,11 @@ impl Plane {
 
     /// The least and the greatest value.
     pub fn range(&self) -> [f32; 2] {
-        let (whole, rest) = self.values.as_chunks::<8>();
-        let (mut low, mut high) = ([f32::MAX; 8], [f32::MIN; 8]);
-        for values in whole {
-            low = std::array::from_fn(|lane| math::min(low[lane], values[lane]));
-            high = std::array::from_fn(|lane| math::max(high[lane], values[lane]));
-        }
-        [
-            low.iter().chain(rest).copied().fold(f32::MAX, math::min),
-            high.iter().chain(rest).copied().fold(f32::MIN, math::max),
-        ]
+        // Comparing integers vectorises, and flipping a negative float's other bits gives them the floats' order.
+        let flip = |bits: i32| bits ^ (bits >> 31 & i32::MAX);
+        let keys = self.values.iter().map(|value| flip(value.to_bits() as i32));
+        let range = vectorised!(keys.fold([i32::MAX, i32::MIN], |[low, high], key| [low.min(key), high.max(key)]));
+        range.map(|key| f32::from_bits(flip(key) as u32))
     }
 
     /// Stretches the values to run from 0 to 1.

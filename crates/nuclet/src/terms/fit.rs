@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use nuclet_kernels::{bits, math, vectorised};
+use nuclet_kernels::{Buffer, bits, math, vectorised};
 
 use super::cholesky::{Cholesky, dot};
 use super::outcome::{LEAST_FLIP, Outcome};
@@ -121,16 +121,15 @@ impl Fitter<'_> {
             let (slopes, residuals) = (&slopes[start..][..rows], &residuals[start..][..rows]);
             let mut sums = Vec::with_capacity((candidates.len() + 1) * width);
             vectorised!({
-                let mut columns = self.columns(&products, start, slopes, &flip_slopes[start..][..rows]);
-                columns.extend_from_slice(residuals);
-                let mut tested = residuals.to_vec();
+                let mut columns = Buffer::zeros(width * rows);
+                self.fill_columns(&products, start, slopes, &flip_slopes[start..][..rows], &mut columns);
+                columns[(width - 1) * rows..].copy_from_slice(residuals);
+                let mut tested = Buffer::from(residuals);
                 for index in 0..=candidates.len() {
                     if index > 0 {
                         bits::signed(&candidates[index - 1][start / 64..], slopes, &mut tested);
                     }
-                    for column in columns.chunks(rows) {
-                        sums.push(f64::from(math::dot(column, &tested)));
-                    }
+                    math::dots(&tested, &columns, |dot| sums.push(f64::from(dot)));
                 }
             });
             sums
@@ -185,7 +184,8 @@ impl Fitter<'_> {
             let (ones, mut sums) = (vec![1.0; rows], vec![0.0; rows]);
             let (mut ascent, mut information) = (Vec::new(), Vec::new());
             let slopes = vectorised!({
-                let mut columns = self.columns(products, start, &ones, &ones);
+                let mut columns = Buffer::zeros(count * rows);
+                self.fill_columns(products, start, &ones, &ones, &mut columns);
                 for (column, &weight) in columns.chunks(rows).zip(parameters).skip(1) {
                     math::add_scaled(&mut sums, weight as f32, column);
                 }
@@ -194,11 +194,9 @@ impl Fitter<'_> {
                 for column in columns.chunks_mut(rows).skip(1) {
                     column.iter_mut().zip(&slopes.sum).for_each(|(value, slope)| *value *= slope);
                 }
-                for (index, column) in columns.chunks(rows).enumerate() {
-                    ascent.push(math::dot(column, &slopes.residual));
-                    for other in columns.chunks(rows).take(index + 1) {
-                        information.push(math::dot(column, other));
-                    }
+                math::dots(&slopes.residual, &columns, |dot| ascent.push(dot));
+                for (column, count) in columns.chunks(rows).zip(1..) {
+                    math::dots(column, &columns[..count * rows], |dot| information.push(dot));
                 }
                 slopes
             });
@@ -229,19 +227,19 @@ impl Fitter<'_> {
 
     /// A block's columns, one after another and one for each parameter, with each row times its slope.
     #[inline(always)]
-    fn columns(&self, products: &[Vec<u64>], start: usize, slopes: &[f32], flip_slopes: &[f32]) -> Vec<f32> {
-        let mut columns = Vec::with_capacity((3 + self.inputs.covariates.len() + products.len()) * slopes.len());
-        columns.extend_from_slice(flip_slopes);
-        columns.extend_from_slice(slopes);
-        for covariate in &self.inputs.covariates {
-            columns.extend(covariate[start..].iter().zip(slopes).map(|(value, slope)| value * slope));
+    fn fill_columns(&self, products: &[Vec<u64>], start: usize, slopes: &[f32], flip_slopes: &[f32], out: &mut [f32]) {
+        let mut columns = out.chunks_exact_mut(slopes.len());
+        [flip_slopes, slopes].into_iter().zip(&mut columns).for_each(|(values, column)| column.copy_from_slice(values));
+        for (covariate, column) in self.inputs.covariates.iter().zip(&mut columns) {
+            column
+                .iter_mut()
+                .zip(&covariate[start..])
+                .zip(slopes)
+                .for_each(|((out, value), slope)| *out = value * slope);
         }
-        for product in products {
-            let end = columns.len();
-            columns.resize(end + slopes.len(), 0.0);
-            bits::signed(&product[start / 64..], slopes, &mut columns[end..]);
+        for (product, column) in products.iter().zip(columns) {
+            bits::signed(&product[start / 64..], slopes, column);
         }
-        columns
     }
 
     /// `work(start, rows)` for each block, in order. Each row takes about `products` multiplications.
