@@ -65,6 +65,16 @@ fn regressors_follow_a_linear_target() {
 }
 
 #[test]
+fn the_implicit_model_does_not_learn_flipped_labels() {
+    let [rows, unseen] = [13, 14].map(|seed| signs(1000, 12, seed));
+    let (mut random, truth) = (stream(0, "flips", 0), |x: &Vec<f32>| x[1] * x[5] * x[6] > 0.0);
+    let noisy = classes(rows.iter().map(|x| truth(x) != random.chance(0.1)));
+    let model = train(&array(&rows), &noisy, &options(Kind::Implicit)).unwrap();
+    assert!(score(&model, &array(&unseen), &classes(unseen.iter().map(truth))) > 0.99);
+    assert_eq!(named(&model), ["x1 x5 x6"]);
+}
+
+#[test]
 fn auto_joins_a_smooth_effect_a_bend_and_a_parity_and_is_calibrated() {
     let draw = |seed: u64| {
         let (mut rows, mut random) = (normal(3000, 12, seed), stream(seed, "labels", 0));

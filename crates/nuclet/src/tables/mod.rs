@@ -89,11 +89,11 @@ pub(crate) fn fit(
 ) -> Result<Fitted<TableModel>> {
     type Trainer = fn(&Training, &mut Vec<String>) -> Result<Learned>;
     let default_share = if table.rows() >= FEWEST_VALIDATED { VALIDATION } else { 0.0 };
-    // The search needs every row to prove its terms, and `auto` holds out rows of its own.
+    // The search needs every row to prove its terms, and `auto` and `implicit` hold out rows of their own.
     let (train, share): (Trainer, f32) = match options.model {
         Kind::Auto => (auto::fit, 0.0),
         Kind::Terms => (discovery::fit, options.validation.unwrap_or(0.0)),
-        Kind::Implicit => (networks::fit_implicit, options.validation.unwrap_or(default_share)),
+        Kind::Implicit => (networks::fit_implicit, 0.0),
         Kind::Nucleus | Kind::Dbn | Kind::HigherOrder => {
             (networks::fit_network, options.validation.unwrap_or(default_share))
         }

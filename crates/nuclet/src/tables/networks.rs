@@ -6,8 +6,10 @@ use super::goal::Goal;
 use super::link::Link;
 use super::{Learned, Predictor, Training};
 use crate::classic::RowNetwork;
+use crate::data::Split;
 use crate::higher_order::RowPolynomial;
-use crate::terms::implicit::{Implicit, Settings};
+use crate::model::Validation;
+use crate::terms::implicit::{Implicit, Settings, Validated};
 use crate::terms::{Candidates, Term};
 use crate::wiring::Rows;
 use crate::{Error, Kind, Result};
@@ -18,6 +20,9 @@ const MOST_VALUES: usize = 50_000_000;
 const REACH: f32 = 6.0;
 /// Examples that the implicit model sees by default, within bounds on its epochs.
 const VISITS: usize = 400_000;
+/// The share of the rows that chooses the implicit model's λ. With fewer rows, none are held out.
+const VALIDATION: f32 = 0.15;
+const FEWEST_VALIDATED: usize = 100;
 /// Thresholds that the implicit model takes of a number: its gradient fades fast as inputs are added.
 const IMPLICIT_CUTS: usize = 3;
 /// A table with no more conditions than this keeps them all.
@@ -84,14 +89,28 @@ pub(super) fn fit_implicit(training: &Training, notes: &mut Vec<String>) -> Resu
         epochs: options.epochs.unwrap_or((VISITS / rows.len()).clamp(5, 400)),
         ..defaults
     };
-    let model = Implicit::fit(&inputs, features.len(), &targets, &settings, run)?;
+    let [strata, groups] =
+        [&goal.strata()[..], training.groups].map(|all| rows.iter().map(|&row| all[row]).collect::<Vec<_>>());
+    let share = options.validation.unwrap_or(if rows.len() < FEWEST_VALIDATED { 0.0 } else { VALIDATION });
+    let split = Split::new(&strata, &groups, share, &mut run.stream("validation", 0));
+    let Validated { model, lambda, outputs } =
+        Implicit::fit_validated(&inputs, features.len(), &targets, &split, &settings, run)?;
     drop(inputs);
+    let held_out: Vec<usize> = split.validation.iter().map(|&place| rows[place]).collect();
+    let validation = (!held_out.is_empty()).then(|| Validation {
+        examples: held_out.len(),
+        score: goal.score(&held_out, &link.apply(outputs, held_out.len())),
+    });
 
     let terms = model.terms().into_iter().filter(|_| !conditions.is_empty());
     let terms: Vec<Term> = terms.map(|term| term.into_iter().map(|input| input as u32).collect()).collect();
-    notes.push(format!("Weight elimination left {} distinct products among {} units.", terms.len(), settings.units));
+    notes.push(format!(
+        "Weight elimination, at λ = {lambda:.3}, left {} distinct products among {} units.",
+        terms.len(),
+        settings.units
+    ));
     let discovery = Discovery::new(training, conditions, Vec::new(), Candidates::Given(&terms))?;
-    Ok(Learned { features, predictor: Predictor::Implicit(model), link, discovery: Some(discovery), validation: None })
+    Ok(Learned { features, predictor: Predictor::Implicit(model), link, discovery: Some(discovery), validation })
 }
 
 /// The rows to train on, and their features. Where no column varies, a constant feature is added.

@@ -9,6 +9,7 @@ use std::f32::consts::FRAC_2_PI;
 use nuclet_kernels::{Finish, Matrix, Rows, math, matmul};
 
 use super::{Implicit, Settings, Unit};
+use crate::data::Split;
 use crate::network::{Floats, Network, Nucleus, Pass, Shape, Stage};
 use crate::random::{Draw, Random};
 use crate::run::Run;
@@ -23,33 +24,101 @@ const EXPONENT_SHARE: f32 = 0.1;
 /// α is the least plus the logistic function of its parameter, and starts at 3/4.
 const LEAST_ALPHA: f32 = 0.5;
 const BATCH: usize = 256;
+/// The multiples of λ that are tried after the first fit, each for a part of its epochs and at a lower rate.
+const LARGER: [f32; 4] = [3.0, 10.0, 30.0, 100.0];
+const SHORTER: usize = 8;
+const LATER_RATE: f32 = 0.15;
 
+#[derive(Clone, Copy)]
 struct Descent<'a> {
     inputs: &'a [f32],
     targets: &'a [f32],
     /// N and M.
     width: usize,
     outputs: usize,
-    settings: &'a Settings,
+    settings: Settings,
+}
+
+pub(crate) struct Validated {
+    pub model: Implicit,
+    pub lambda: f32,
+    /// For the validation rows, before they were learned.
+    pub outputs: Vec<f32>,
 }
 
 impl Implicit {
     /// Trains on rows of `width` inputs of ±1. `targets` has M values from -1 to 1 for each row.
     pub fn fit(inputs: &[f32], width: usize, targets: &[f32], settings: &Settings, run: Run) -> Result<Self> {
+        let descent = Descent::new(inputs, width, targets, *settings)?;
+        let network = descent.first_fit(&(0..inputs.len() / width).collect::<Vec<_>>(), run)?;
+        Ok(descent.model(network.parameters()))
+    }
+
+    /// As [`fit`](Self::fit), and then goes on with ever larger λ, which silences the units that only learned noise. The
+    /// validation rows choose among those models, and are then learned too.
+    ///
+    /// A large λ from the start would also silence units that had yet to find their term.
+    pub(crate) fn fit_validated(
+        inputs: &[f32],
+        width: usize,
+        targets: &[f32],
+        Split { training, validation }: &Split,
+        settings: &Settings,
+        run: Run,
+    ) -> Result<Validated> {
+        let first = Descent::new(inputs, width, targets, *settings)?;
+        let go_on = |network: &mut Network, lambda: f32, rows: &[usize]| {
+            let settings = Settings { lambda, epochs: settings.epochs.div_ceil(SHORTER), ..*settings };
+            Descent { settings, ..first }.train(network, rows, LATER_RATE, "weight elimination", run)
+        };
+        let (held_inputs, held_targets) =
+            (gather(inputs, width, validation), gather(targets, first.outputs, validation));
+        let outputs = |network: &Network| first.model(network.parameters()).outputs(&held_inputs);
+        let error = |network: &Network| math::sum_pairs(&outputs(network), &held_targets, |a, b| (a - b) * (a - b));
+
+        let mut network = first.first_fit(training, run)?;
+        let (mut best, mut lambda) = (network.clone(), settings.lambda);
+        if validation.is_empty() {
+            return Ok(Validated { model: first.model(best.parameters()), lambda, outputs: Vec::new() });
+        }
+        for larger in LARGER.map(|factor| factor * settings.lambda) {
+            go_on(&mut network, larger, training)?;
+            if error(&network) < error(&best) {
+                (best, lambda) = (network.clone(), larger);
+            }
+        }
+        let outputs = outputs(&best);
+        go_on(&mut best, lambda, &[&training[..], validation].concat())?;
+        Ok(Validated { model: first.model(best.parameters()), lambda, outputs })
+    }
+}
+
+fn gather(values: &[f32], width: usize, rows: &[usize]) -> Vec<f32> {
+    rows.iter().flat_map(|row| &values[row * width..][..width]).copied().collect()
+}
+
+impl<'a> Descent<'a> {
+    fn new(inputs: &'a [f32], width: usize, targets: &'a [f32], settings: Settings) -> Result<Self> {
         let rows = inputs.len().checked_div(width).unwrap_or(0);
         let outputs = targets.len().checked_div(rows).unwrap_or(0);
         if outputs == 0 || settings.units == 0 || rows * width != inputs.len() || rows * outputs != targets.len() {
             return Err(Error::Data("the implicit model needs units, and whole rows of inputs and targets".into()));
         }
-        let descent = Descent { inputs, targets, width, outputs, settings };
-        let mut network = descent.start(&mut run.stream("implicit start", 0))?;
-        let schedule = Schedule { batch: BATCH.min(rows), ..Schedule::adam(settings.epochs * rows, RATE) };
-        train::fit(&mut network, &descent, &(0..rows).collect::<Vec<_>>(), &schedule, "implicit", run)?;
-        Ok(descent.model(network.parameters()))
+        Ok(Self { inputs, targets, width, outputs, settings })
     }
-}
 
-impl Descent<'_> {
+    fn first_fit(&self, rows: &[usize], run: Run) -> Result<Network> {
+        let mut network = self.start(&mut run.stream("implicit start", 0))?;
+        self.train(&mut network, rows, RATE, "implicit", run)?;
+        Ok(network)
+    }
+
+    fn train(&self, network: &mut Network, rows: &[usize], rate: f32, phase: &str, run: Run) -> Result<()> {
+        let visits = self.settings.epochs.saturating_mul(rows.len());
+        let schedule = Schedule { batch: BATCH.min(rows.len()), ..Schedule::adam(visits, rate) };
+        train::fit(network, self, rows, &schedule, phase, run).map(drop)
+    }
+
     /// The first row of ω, v, α, g and the biases, and the number of rows.
     fn starts(&self) -> [usize; 6] {
         let weights = 2 * self.width + 5;
@@ -87,7 +156,7 @@ impl Descent<'_> {
     }
 
     fn model(&self, parameters: &[f32]) -> Implicit {
-        let (starts, Settings { units, unit, .. }) = (self.starts(), *self.settings);
+        let (starts, Settings { units, unit, .. }) = (self.starts(), self.settings);
         let part = |index: usize, width: usize, value: fn(f32) -> f32| {
             let rows = parameters.chunks(self.step()).take(starts[index + 1]).skip(starts[index]);
             Floats::from(rows.flat_map(|row| &row[..width]).map(|&stored| value(stored)).collect::<Vec<_>>())
@@ -110,8 +179,7 @@ impl Descent<'_> {
     fn descend(&self, parameters: &[f32], rows: &[usize], gradient: &mut [f32]) -> f32 {
         let (model, units, step) = (self.model(parameters), self.settings.units, self.step());
         let [_, offsets_at, alphas_at, weights_at, biases_at, _] = self.starts().map(|row| row * step);
-        let inputs: Vec<f32> =
-            rows.iter().flat_map(|row| &self.inputs[row * self.width..][..self.width]).copied().collect();
+        let inputs = gather(self.inputs, self.width, rows);
         let responses = model.responses(&inputs);
         let outputs = model.outputs_of(&responses);
 
@@ -187,7 +255,7 @@ mod tests {
         let random = &mut stream(0, "test", 0);
         let signs: Vec<f32> = (0..6 * 7).map(|_| if random.chance(0.5) { 1.0 } else { -1.0 }).collect();
         for unit in [Unit::Gaussians, Unit::Cosine, Unit::Product] {
-            let settings = &Settings { units: 3, unit, lambda: 0.2, ..Settings::default() };
+            let settings = Settings { units: 3, unit, lambda: 0.2, ..Settings::default() };
             let descent = Descent { inputs: &signs[..30], targets: &signs[30..], width: 5, outputs: 2, settings };
             assert_eq!(descent.step(), descent.store().step());
             let start = descent.start(random).unwrap();

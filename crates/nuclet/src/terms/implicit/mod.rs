@@ -19,6 +19,7 @@
 mod descent;
 mod unit;
 
+pub(crate) use descent::Validated;
 use nuclet_kernels::{Finish, Matrix, Rows, math, matmul, vectorised};
 use serde::{Deserialize, Serialize};
 pub(crate) use unit::NEAREST;
