@@ -71,7 +71,9 @@ def best_peer(case: Case, threads: int, ours: float) -> tuple[str, float | None]
     ladders: list[dict[str, Any]] = [
         {f"LightGBM, {count} trees": LGBMClassifier(n_estimators=count, n_jobs=threads, verbose=-1) for count in trees},
         {
-            f"scikit-learn's MLP, {count} epochs": MLPClassifier(learning_rate_init=0.01, max_iter=count, random_state=0)
+            f"scikit-learn's MLP, {count} epochs": MLPClassifier(
+                learning_rate_init=0.01, max_iter=count, random_state=0
+            )
             for count in ((10, 30, 100) if is_small else (3, 10))
         },
     ]

@@ -1,13 +1,15 @@
 """The rows of speed.py that train picture networks, beside the same networks in PyTorch.
 
 nuclet's time is the whole command: reading, validating and writing too. PyTorch's is its training loop alone, after a
-warm-up, in the fastest of its forms: eager or compiled, channels first or last, with the fused optimiser.
+warm-up, in the fastest of its forms: eager or compiled, channels first or last, with the fused optimiser. Where
+the CPU has bfloat16 instructions, a second row lets PyTorch use them; nuclet stays in float32.
 """
 
 import json
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -58,14 +60,23 @@ def lenet(classes: int) -> nn.Module:
     return nn.Sequential(*first, *second, *dense)
 
 
+class Form(NamedTuple):
+    channels_last: bool
+    compiled: bool
+    bfloat16: bool
+
+    def __str__(self) -> str:
+        way, layout = "compiled" if self.compiled else "eager", "last" if self.channels_last else "first"
+        return f"{way}, channels {layout}{', bfloat16' * self.bfloat16}"
+
+
 class Trainer:
-    def __init__(self, network: nn.Module, x: Tensor, y: Tensor, layout: torch.memory_format, compiled: bool) -> None:
+    def __init__(self, network: nn.Module, x: Tensor, y: Tensor, form: Form) -> None:
         network(x[:2])
+        layout = torch.channels_last if form.channels_last else torch.contiguous_format
         self.network, self.x, self.y = network.to(memory_format=layout), x.to(memory_format=layout), y
-        self.forward = torch.compile(self.network, dynamic=False) if compiled else self.network
-        self.name = (
-            f"{'compiled' if compiled else 'eager'}, channels {'last' if layout == torch.channels_last else 'first'}"
-        )
+        self.forward = torch.compile(self.network, dynamic=False) if form.compiled else self.network
+        self.form = form
 
     def fit(self, steps: int, rate: float) -> float:
         """Returns the seconds taken."""
@@ -76,34 +87,40 @@ class Trainer:
             done = (step + 0.5) / steps
             optimiser.param_groups[0]["lr"] = rate * min(done / 0.05, (1 - done) / 0.95)
             optimiser.zero_grad()
-            nn.functional.cross_entropy(self.forward(self.x[batch]), self.y[batch]).backward()
+            with torch.autocast("cpu", enabled=self.form.bfloat16):
+                loss = nn.functional.cross_entropy(self.forward(self.x[batch]), self.y[batch])
+            loss.backward()
             optimiser.step()
         return time.perf_counter() - started
 
 
-def compare(setting: Setting, case: Case, make: Callable[[int], nn.Module], count: int, options: str) -> Row:
-    torch.set_num_threads(setting.threads)
-    torch.manual_seed(0)
-    pictures, labels = case.examples(setting, count + HELD_OUT)
-    x = torch.tensor(pictures).reshape(len(labels), *case.size, -1).permute(0, 3, 1, 2) / 255
-    y = torch.tensor(labels)
-    forms = [(torch.contiguous_format, False), (torch.channels_last, False), (torch.channels_last, True)]
-    trainers = [Trainer(make(case.classes), x[:count], y[:count], *form) for form in forms]
-    # A rate of zero leaves the weights as they were drawn.
-    fastest = min(trainers, key=lambda trainer: min(trainer.fit(steps, 0) / steps for steps in (3, 12)))
-    seconds = fastest.fit(EPOCHS * count // BATCH, 0.006)
-    with torch.no_grad():
-        theirs = (fastest.network.eval()(x[count:]).argmax(1) == y[count:]).float().mean().item()
+def compare(setting: Setting, case: Case, make: Callable[[int], nn.Module], options: str) -> Iterator[Row]:
+    pictures, labels = case.examples(setting, COUNT + HELD_OUT)
 
     def write_held_out(path: Path) -> None:
-        np.savez(path, x=pictures[count:], y=labels[count:])
+        np.savez(path, x=pictures[COUNT:], y=labels[COUNT:])
 
-    model, held_out = setting.work / "timed.nuclet", setting.file(f"after {count} {case}.npz", write_held_out)
-    arguments = [case.labelled(setting, count), "--epochs", EPOCHS, "--validation", 0, "--threads", setting.threads]
+    model, held_out = setting.work / "timed.nuclet", setting.file(f"after {COUNT} {case}.npz", write_held_out)
+    arguments = [case.labelled(setting, COUNT), "--epochs", EPOCHS, "--validation", 0, "--threads", setting.threads]
     cost = process(NUCLET, "train", *arguments, *options.split(), "-o", model, runs=1)
     ours = json.loads(run(NUCLET, "evaluate", model, held_out, "--json")[0])["accuracy"]
-    name = f"{case}, {count:,} pictures, {EPOCHS} epochs ({ours:.1%})"
-    return Row("train", name, "command", cost, f"PyTorch, {fastest.name} ({theirs:.1%})", seconds, aim=3)
+    name = f"{case}, {COUNT:,} pictures, {EPOCHS} epochs ({ours:.1%})"
+
+    torch.set_num_threads(setting.threads)
+    torch.manual_seed(0)
+    x = torch.tensor(pictures).reshape(len(labels), *case.size, -1).permute(0, 3, 1, 2) / 255
+    y = torch.tensor(labels)
+    for bfloat16 in sorted({False, "_bf16" in Path("/proc/cpuinfo").read_text()}):
+        # Past a few forms of one function, torch.compile would quietly run it eagerly.
+        torch.compiler.reset()
+        forms = [Form(False, False, bfloat16), Form(True, False, bfloat16), Form(True, True, bfloat16)]
+        trainers = [Trainer(make(case.classes), x[:COUNT], y[:COUNT], form) for form in forms]
+        # A rate of zero leaves the weights as they were drawn.
+        fastest = min(trainers, key=lambda trainer: min(trainer.fit(steps, 0) / steps for steps in (3, 20, 20)))
+        seconds = fastest.fit(EPOCHS * COUNT // BATCH, 0.006)
+        with torch.no_grad():
+            theirs = (fastest.network.eval()(x[COUNT:]).argmax(1) == y[COUNT:]).float().mean().item()
+        yield Row("train", name, "command", cost, f"PyTorch, {fastest.form} ({theirs:.1%})", seconds, aim=3)
 
 
 def rows(setting: Setting) -> Iterator[Row]:
@@ -114,4 +131,4 @@ def rows(setting: Setting) -> Iterator[Row]:
         (colour, default_network, "--ignore none"),
     ]:
         if setting.wants("train", str(case)):
-            yield compare(setting, case, make, COUNT, options)
+            yield from compare(setting, case, make, options)

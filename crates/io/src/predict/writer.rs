@@ -1,7 +1,6 @@
 //! Predictions as CSV that is safe to open in a spreadsheet.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::io::Write;
 
 use nuclet::{Error, Model, Result};
@@ -14,13 +13,11 @@ pub(super) struct RowWriter<'a, W: Write> {
     with_probabilities: bool,
     /// The header waits for the first row, so that a failure before it leaves no output.
     started: bool,
-    /// Reused for every number.
-    cell: String,
 }
 
 impl<'a, W: Write> RowWriter<'a, W> {
     pub fn new(out: W, model: &'a Model, with_probabilities: bool) -> Self {
-        Self { out: csv::Writer::from_writer(out), model, with_probabilities, started: false, cell: String::new() }
+        Self { out: csv::Writer::from_writer(out), model, with_probabilities, started: false }
     }
 
     /// `probabilities` is empty for an input that could not be read.
@@ -28,13 +25,13 @@ impl<'a, W: Write> RowWriter<'a, W> {
         self.start()?;
         self.text(input)?;
         self.text(&reading.label)?;
-        self.probability(reading.confidence)?;
+        self.number(reading.confidence)?;
         self.text(if reading.sure { "true" } else { "false" })?;
         self.text(&reading.runner_up)?;
-        self.probability(reading.runner_up_confidence)?;
+        self.number(reading.runner_up_confidence)?;
         for class in 0..if self.with_probabilities { self.model.labels().len() } else { 0 } {
             match probabilities.get(class) {
-                Some(&value) => self.probability(value)?,
+                Some(&value) => self.number(value)?,
                 None => self.text("")?,
             }
         }
@@ -44,7 +41,7 @@ impl<'a, W: Write> RowWriter<'a, W> {
     pub fn value(&mut self, input: &str, value: f64) -> Result<()> {
         self.start()?;
         self.text(input)?;
-        self.cell(format_args!("{value}"))?;
+        self.number(value)?;
         self.end_row()
     }
 
@@ -52,19 +49,9 @@ impl<'a, W: Write> RowWriter<'a, W> {
         self.out.write_field(as_text(text).as_bytes()).map_err(unwritten)
     }
 
-    /// The shortest text that reads back exactly, without dozens of leading zeros.
-    fn probability(&mut self, value: f32) -> Result<()> {
-        if value == 0.0 || value >= 1e-4 {
-            self.cell(format_args!("{value}"))
-        } else {
-            self.cell(format_args!("{value:e}"))
-        }
-    }
-
-    fn cell(&mut self, content: fmt::Arguments) -> Result<()> {
-        self.cell.clear();
-        fmt::write(&mut self.cell, content).expect("numbers can be written to a string");
-        self.out.write_field(&self.cell).map_err(unwritten)
+    /// The shortest text that reads back exactly.
+    fn number(&mut self, value: impl ryu::Float) -> Result<()> {
+        self.out.write_field(ryu::Buffer::new().format(value)).map_err(unwritten)
     }
 
     fn end_row(&mut self) -> Result<()> {
