@@ -20,6 +20,16 @@ pub fn level() -> Level {
     FORCED.get().unwrap_or_else(|| *CHOSEN)
 }
 
+/// [`level`], but AVX2 in place of AVX-512. Both fuse their multiply-adds, so a product is the same at either.
+#[inline]
+pub(crate) fn narrow_level() -> Level {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(avx2) = level().as_avx2() {
+        return Level::Avx2(avx2);
+    }
+    level()
+}
+
 /// Runs `work` with this thread's kernels at `level`, so that tests can cover every level.
 pub fn with_level<T>(level: Level, work: impl FnOnce() -> T) -> T {
     let before = FORCED.replace(Some(level));

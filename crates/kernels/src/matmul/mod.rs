@@ -13,7 +13,10 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use crate::level;
+use crate::level::{level, narrow_level};
+
+/// Up to this depth, storing a tile is a large part of its cost.
+const SHALLOW: usize = 96;
 
 /// Where the rows or the columns of a matrix start: a pattern of offsets, repeated at a fixed step.
 #[derive(Clone, Copy, Debug)]
@@ -147,6 +150,8 @@ pub fn matmul_stack(left: Matrix, right: Rows, out: &mut [f32], stack: Stack, fi
 fn multiply(left: Matrix, right: Rows, out: &mut [f32], out_rows: Axis, stack: Stack, finish: Finish) {
     if left.rows.len() > 0 && right.width > 0 {
         let product = blocks::Product { left, right, out_rows, stack, finish };
-        blocks::SCRATCH.with_borrow_mut(|scratch| dispatch!(level(), simd => product.compute(simd, out, scratch)));
+        // Rows that end in half a vector of sixteen fill whole vectors of eight, and are stored without a detour.
+        let level = if right.width % 16 == 8 && left.columns.len() <= SHALLOW { narrow_level() } else { level() };
+        blocks::SCRATCH.with_borrow_mut(|scratch| dispatch!(level, simd => product.compute(simd, out, scratch)));
     }
 }
