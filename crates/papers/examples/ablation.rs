@@ -5,13 +5,14 @@
 use std::path::PathBuf;
 
 use nuclet::classic::{Energy, Sampler};
+use nuclet::data::LabelledRows;
 use nuclet::network::{Network, Stage};
 use nuclet::nuisance::{Ranges, Studio};
 use nuclet::prepare::{Frames, Framing, Survey, standardise};
 use nuclet::robust::{Design, SceneViews, local_network, sample, schedule};
 use nuclet::run::Run;
 use nuclet::train::{Backpropagation, Examples, Lesson, Loss, fit};
-use nuclet::wiring::{self, Method, Rows, Search};
+use nuclet::wiring::{self, Method, Search};
 use nuclet::{Kind, Result, Silent, Workers};
 use nuclet_io::{Data, DataOptions, Purpose};
 
@@ -54,7 +55,7 @@ fn rewired(network: &Network, views: SceneViews, run: Run) -> Result<Network> {
         views.draw(example, random, input, &mut target);
         labels.extend((0..).zip(target).find(|pair| pair.1 > 0.5).map(|pair| pair.0));
     }
-    let rows = Rows { values: &body.run(&inputs), width: body.output().size(), labels: &labels, classes };
+    let rows = LabelledRows { values: &body.run(&inputs), width: body.output().size(), labels: &labels, classes };
     let search = Search { neurons: 128, population: Some(views.among.len()), ..Search::new(Method::Gradient) };
     let stages = vec![Stage::Nucleus(wiring::search(rows, &search, run)?.nucleus)];
     network.split_at(network.layers().len() - 1).0.followed_by(&Network::new(body.output(), stages, random)?)

@@ -6,8 +6,9 @@ use std::error::Error;
 use std::time::Instant;
 
 use clap::ValueEnum;
+use nuclet::data::LabelledRows;
 use nuclet::run::Run;
-use nuclet::wiring::{Bins, Method, Rows, Search, search};
+use nuclet::wiring::{Bins, Method, Search, search};
 use nuclet::{Labels, PictureSource, Silent, Workers};
 use nuclet_io::array::ArrayFile;
 
@@ -24,8 +25,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     for index in 0..DIGITS {
         values.extend(pictures.get(index)?.to_floats());
     }
-    let rows =
-        Rows { values: &values, width: values.len() / DIGITS, labels: labels.indices(), classes: labels.names().len() };
+    let rows = LabelledRows {
+        values: &values,
+        width: values.len() / DIGITS,
+        labels: labels.indices(),
+        classes: labels.names().len(),
+    };
     let usual = Search::new(Method::from_str(method, true)?);
     let settings = Search { steps: steps.parse()?, bins: Bins::At(0.5), population: Some(pictures.len()), ..usual };
 

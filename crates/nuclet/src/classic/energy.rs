@@ -85,9 +85,9 @@ fn energies(network: &Network, targets: &[f32], pass: &mut Pass) -> Vec<f32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::LabelledRows;
     use crate::network::{Activation, Nucleus, Shape, Stage};
     use crate::random::stream;
-    use crate::train::LabelledRows;
 
     fn network() -> Network {
         let nucleus = Nucleus::new([3, 4, 2], Activation::Logistic, |_, _| true);
@@ -122,7 +122,8 @@ mod tests {
     fn the_gradient_is_that_of_the_example_less_that_of_the_sample() {
         let (network, example) = (network(), [0.2, -0.7, 0.5]);
         let sampler = Sampler { range: [-1.0, 1.0], moves: 3, step: 0.5 };
-        let lesson = Energy { examples: LabelledRows { rows: &example, classes: &[0] }, sampler };
+        let lesson =
+            Energy { examples: LabelledRows { values: &example, width: 3, labels: &[0], classes: 2 }, sampler };
         let mut gradient = vec![0.0; network.parameters().len()];
         let chunk = Chunk { examples: &[0], random: &mut stream(0, "chunk", 0) };
         let error = lesson.learn(&network, chunk, &mut Pass::default(), &mut gradient);

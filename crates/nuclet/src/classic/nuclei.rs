@@ -8,8 +8,9 @@ use rand::seq::IndexedRandom;
 use super::rows::{Findings, RowNetwork};
 use super::teacher::Teacher;
 use crate::Result;
+use crate::data::LabelledRows;
 use crate::network::{Activation, Network, Nucleus, Shape, Stage};
-use crate::wiring::{self, Bins, Rows, Search};
+use crate::wiring::{self, Bins, Search};
 
 /// Values from which relevance is counted, unless that would leave a class with few examples.
 const RELEVANCE_VALUES: usize = 10_000_000;
@@ -39,7 +40,8 @@ pub(super) fn train(teacher: &Teacher) -> Result<RowNetwork> {
             network = with_neurons_passed_on(&network)?;
             (values, search.bins) = (network.run(&values), Bins::Quartiles);
         }
-        let rows = Rows { values: &values, width: network.output().size(), labels: &labels, classes: teacher.classes };
+        let rows =
+            LabelledRows { values: &values, width: network.output().size(), labels: &labels, classes: teacher.classes };
         let searched = wiring::search(rows, &search, teacher.run)?;
         drop(values);
         network = network.followed_by(&fresh(&searched.nucleus, level, teacher)?)?;

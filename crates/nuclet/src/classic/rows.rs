@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::teacher::Teacher;
 use super::{NucleusExplanation, NucleusWiring, scoring};
+use crate::data::LabelledRows;
 use crate::network::{Floats, Network, Nucleus, Shape, Stage};
 use crate::run::Run;
-use crate::train::LabelledRows;
-use crate::wiring::{Bins, Rows};
+use crate::wiring::Bins;
 use crate::{Options, Result};
 
 /// A trained network, with what the search of its wiring found.
@@ -28,10 +28,10 @@ pub(super) struct Findings {
 
 impl RowNetwork {
     /// Trains a deep belief network if `options.model` names one, and otherwise a nucleus, on about standardised rows.
-    pub fn fit(rows: Rows, options: &Options, run: Run) -> Result<Self> {
+    pub fn fit(rows: LabelledRows, options: &Options, run: Run) -> Result<Self> {
         rows.check()?;
         let teacher = Teacher {
-            examples: &LabelledRows { rows: rows.values, classes: rows.labels },
+            examples: &rows,
             training: &(0..rows.labels.len()).collect::<Vec<_>>(),
             input: Shape::flat(rows.width),
             classes: rows.classes,

@@ -3,11 +3,13 @@
 mod labels;
 pub mod limits;
 mod picture;
+mod rows;
 mod split;
 pub mod table;
 
 pub use labels::{Labels, Target};
 pub use picture::{Chain, Picture, PictureArray, PictureSource, Samples, Selection};
+pub use rows::LabelledRows;
 pub use split::Split;
 pub use table::Table;
 

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::options::MOST_ORDER;
 use super::{monomials, units};
 use crate::classic::scoring;
+use crate::data::LabelledRows;
 use crate::network::Network;
 use crate::run::Run;
-use crate::wiring::Rows;
 use crate::{Options, Result};
 
 /// For each class, a weight on every product of up to `order` columns.
@@ -20,7 +20,7 @@ pub struct RowPolynomial {
 
 impl RowPolynomial {
     /// The columns should be standardised, or -1 and +1.
-    pub fn fit(rows: Rows, options: &Options, run: Run) -> Result<Self> {
+    pub fn fit(rows: LabelledRows, options: &Options, run: Run) -> Result<Self> {
         rows.check()?;
         let (width, order) = (rows.width, options.higher_order.order.unwrap_or(2));
         monomials::afford(

@@ -6,12 +6,12 @@ use super::goal::Goal;
 use super::link::Link;
 use super::{Learned, Predictor, Training};
 use crate::classic::RowNetwork;
+use crate::data::LabelledRows;
 use crate::data::Split;
 use crate::higher_order::RowPolynomial;
 use crate::model::Validation;
 use crate::terms::implicit::{Implicit, Settings, Validated};
 use crate::terms::{Candidates, Term};
-use crate::wiring::Rows;
 use crate::{Error, Kind, Result};
 
 /// These networks hold their inputs in memory, up to 200 MB of them.
@@ -41,7 +41,7 @@ pub(super) fn fit_network(training: &Training, notes: &mut Vec<String>) -> Resul
         (0..encoding.profiles.len()).flat_map(|column| encoding.features(column, REACH, false)).collect();
     let (rows, values) = inputs(training, &mut features, notes);
     let labels: Vec<u32> = rows.iter().map(|&row| indices[row]).collect();
-    let rows = Rows { values: &values, width: features.len(), labels: &labels, classes: names.len() };
+    let rows = LabelledRows { values: &values, width: features.len(), labels: &labels, classes: names.len() };
     let predictor = if options.model == Kind::HigherOrder {
         let network = RowPolynomial::fit(rows, options, run)?;
         notes.extend(network.notes());

@@ -3,6 +3,7 @@
 use nuclet_kernels::{math, vectorised};
 
 use super::{Chunk, Lesson};
+use crate::data::LabelledRows;
 use crate::network::{Network, Pass};
 use crate::random::Random;
 
@@ -30,17 +31,10 @@ impl<E: Examples + ?Sized> Examples for &E {
     }
 }
 
-/// Rows of floats, each with a class.
-#[derive(Clone, Copy)]
-pub struct LabelledRows<'a> {
-    pub rows: &'a [f32],
-    pub classes: &'a [u32],
-}
-
 impl Examples for LabelledRows<'_> {
     fn draw(&self, example: usize, _: &mut Random, input: &mut [f32], target: &mut [f32]) {
-        input.copy_from_slice(&self.rows[example * input.len()..][..input.len()]);
-        target[self.classes[example] as usize] = 1.0;
+        input.copy_from_slice(self.row(example));
+        target[self.labels[example] as usize] = 1.0;
     }
 }
 

@@ -7,7 +7,7 @@ mod backpropagation;
 mod optimiser;
 mod orthogonal;
 
-pub use backpropagation::{Backpropagation, Examples, LabelledRows, Loss};
+pub use backpropagation::{Backpropagation, Examples, Loss};
 use nuclet_kernels::Buffer;
 use optimiser::Optimiser;
 use rand::seq::SliceRandom;
@@ -125,6 +125,7 @@ fn chunk_size(network: &Network) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::LabelledRows;
     use crate::network::{Local, Nucleus, Shape, Stage};
     use crate::random::{Draw, stream};
     use crate::{Silent, Workers};
@@ -134,8 +135,8 @@ mod tests {
         let mut random = stream(0, "rows", 0);
         let rows: Vec<f32> = (0..500 * 36).map(|_| if random.chance(0.5) { 1.0 } else { -1.0 }).collect();
         let classes: Vec<u32> = rows.chunks(36).map(|row| u32::from(row[0] == row[1])).collect();
-        let lesson =
-            Backpropagation { examples: LabelledRows { rows: &rows, classes: &classes }, loss: Loss::CrossEntropy };
+        let examples = LabelledRows { values: &rows, width: 36, labels: &classes, classes: 2 };
+        let lesson = Backpropagation { examples, loss: Loss::CrossEntropy };
         let train = |threads| {
             let local = Local { filters: 8, size: 2, stride: 1, padding: 0, rectify: true };
             let stages = vec![Stage::Local(local), Stage::Nucleus(Nucleus::tiered([32, 32, 2], 16))];

@@ -20,36 +20,13 @@ pub use relevance::Bins;
 use relevance::Relevance;
 use serde::{Deserialize, Serialize};
 
+use crate::data::LabelledRows;
 use crate::network::{Activation, Nucleus};
 use crate::run::Run;
 use crate::{Error, Result};
 
 /// Possible connections that a search may hold in all its candidates, at up to 30 bytes each.
 const MOST_CONNECTIONS: usize = 60_000_000;
-
-/// Labelled rows of finite floats.
-#[derive(Clone, Copy, Debug)]
-pub struct Rows<'a> {
-    pub values: &'a [f32],
-    pub width: usize,
-    /// Each row's class, below `classes`.
-    pub labels: &'a [u32],
-    pub classes: usize,
-}
-
-impl Rows<'_> {
-    pub(crate) fn row(&self, index: usize) -> &[f32] {
-        &self.values[index * self.width..][..self.width]
-    }
-
-    pub(crate) fn check(&self) -> Result<()> {
-        let whole = !self.values.is_empty() && Some(self.values.len()) == self.labels.len().checked_mul(self.width);
-        if whole && self.labels.iter().all(|&label| (label as usize) < self.classes) {
-            return Ok(());
-        }
-        Err(Error::Data("training needs at least one column, and one class for each row".into()))
-    }
-}
 
 /// How wirings are searched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,17 +83,19 @@ pub struct Searched {
 ///
 /// ```
 /// use nuclet::run::Run;
-/// use nuclet::wiring::{Method, Rows, Search, search};
+/// use nuclet::data::LabelledRows;
+/// use nuclet::wiring::{Method, Search, search};
 ///
 /// // The first column tells the class, and the second does not.
-/// let rows = Rows { values: &[0., 0., 0., 1., 1., 0., 1., 1.], width: 2, labels: &[0, 0, 1, 1], classes: 2 };
+/// let values = [0., 0., 0., 1., 1., 0., 1., 1.];
+/// let rows = LabelledRows { values: &values, width: 2, labels: &[0, 0, 1, 1], classes: 2 };
 /// let run = Run { seed: 0, workers: &Default::default(), progress: &nuclet::Silent };
 /// let searched = search(rows, &Search { neurons: 4, ..Search::new(Method::Gradient) }, run)?;
 /// let density = nuclet::wiring::densities(&searched.nucleus);
 /// assert!(density[0] > density[1]);
 /// # Ok::<(), nuclet::Error>(())
 /// ```
-pub fn search(rows: Rows, search: &Search, run: Run) -> Result<Searched> {
+pub fn search(rows: LabelledRows, search: &Search, run: Run) -> Result<Searched> {
     rows.check()?;
     let layout = Layout { inputs: rows.width, neurons: search.neurons, outputs: rows.classes };
     // A particle takes a fifth of the memory of the gradient search.

@@ -8,8 +8,9 @@ use nuclet_kernels::{math, vectorised};
 use rand::seq::index;
 
 use super::density::Density;
-use super::{Layout, Relevance, Rows, Search};
+use super::{Layout, Relevance, Search};
 use crate::Workers;
+use crate::data::LabelledRows;
 use crate::run::Run;
 
 const MOST_SAMPLES: usize = 3000;
@@ -59,7 +60,7 @@ struct Score {
 }
 
 impl<'a> Objective<'a> {
-    pub fn new(relevance: &'a Relevance, rows: Rows, layout: Layout, search: &Search, run: Run) -> Self {
+    pub fn new(relevance: &'a Relevance, rows: LabelledRows, layout: Layout, search: &Search, run: Run) -> Self {
         let affordable = (MOST_WORK / (rows.width * rows.classes)).clamp(MOST_SAMPLES / 10, MOST_SAMPLES);
         let chosen =
             index::sample(&mut run.stream("objective", 0), rows.labels.len(), affordable.min(rows.labels.len()));

@@ -3,7 +3,7 @@
 
 use rand::seq::index;
 
-use super::Rows;
+use crate::data::LabelledRows;
 use crate::run::Run;
 
 /// Rows from which quartiles are estimated.
@@ -32,7 +32,7 @@ pub(super) struct Relevance {
 }
 
 impl Relevance {
-    pub fn count(rows: Rows, bins: Bins, run: Run) -> Self {
+    pub fn count(rows: LabelledRows, bins: Bins, run: Run) -> Self {
         let (bins, cuts) = match bins {
             Bins::At(cut) => (2, vec![cut; rows.width]),
             Bins::Quartiles => (4, quartiles(rows, run)),
@@ -87,7 +87,7 @@ pub(super) fn npmi(both: u32, first: u32, second: u32, total: u32) -> f32 {
     }
 }
 
-fn quartiles(rows: Rows, run: Run) -> Vec<f32> {
+fn quartiles(rows: LabelledRows, run: Run) -> Vec<f32> {
     let count = rows.labels.len().min(QUARTILE_ROWS);
     let sample = index::sample(&mut run.stream("quartiles", 0), rows.labels.len(), count).into_vec();
     let of_input = |input: usize| {

@@ -23,7 +23,7 @@ fn blobs(count: usize, width: usize, informative: usize, classes: usize) -> (Vec
 }
 
 /// Eqs. 1-6 as the paper writes them.
-fn plain_objective(layout: Layout, mask: &[f64], relevance: &Relevance, rows: Rows) -> f64 {
+fn plain_objective(layout: Layout, mask: &[f64], relevance: &Relevance, rows: LabelledRows) -> f64 {
     let unit = |input| (0..layout.inputs).map(|other| f64::from(other == input)).collect();
     let mut density: Vec<Vec<f64>> = (0..layout.inputs).map(unit).collect();
     for target in 0..layout.neurons + layout.outputs {
@@ -68,7 +68,7 @@ fn density_of_a_worked_case() {
 #[test]
 fn objective_of_a_worked_case() {
     // Input 0 is the class and input 1 is independent of it, so every relevance vector is (1, 0).
-    let rows = Rows { values: &[0., 0., 0., 1., 1., 0., 1., 1.], width: 2, labels: &[0, 0, 1, 1], classes: 2 };
+    let rows = LabelledRows { values: &[0., 0., 0., 1., 1., 0., 1., 1.], width: 2, labels: &[0, 0, 1, 1], classes: 2 };
     let layout = Layout { inputs: 2, neurons: 0, outputs: 2 };
     with_run(1, |run| {
         let relevance = Relevance::count(rows, Bins::At(0.5), run);
@@ -92,7 +92,7 @@ fn velocity_of_worked_cases() {
 fn objective_and_gradient_agree_with_the_plain_equations() {
     for (neurons, classes) in [(0, 2), (5, 3), (19, 14)] {
         let (values, labels) = blobs(60, 9, 6, classes);
-        let rows = Rows { values: &values, width: 9, labels: &labels, classes };
+        let rows = LabelledRows { values: &values, width: 9, labels: &labels, classes };
         let layout = Layout { inputs: 9, neurons, outputs: classes };
         let (mut mask, mut random) = (vec![0.0; layout.len()], stream(0, "mask", 0));
         layout.possible().flatten().for_each(|place| mask[place] = random.uniform(0.2, 1.0));
@@ -118,7 +118,7 @@ fn objective_and_gradient_agree_with_the_plain_equations() {
 #[test]
 fn both_searches_favour_relevant_inputs_at_any_number_of_threads() {
     let (values, labels) = blobs(400, 8, 4, 3);
-    let rows = Rows { values: &values, width: 8, labels: &labels, classes: 3 };
+    let rows = LabelledRows { values: &values, width: 8, labels: &labels, classes: 3 };
     for method in [Method::Gradient, Method::Swarm] {
         let settings = Search { neurons: 10, steps: 80, ..Search::new(method) };
         let [one, three] = [1, 3].map(|threads| with_run(threads, |run| search(rows, &settings, run).unwrap()));
@@ -136,7 +136,7 @@ fn both_searches_favour_relevant_inputs_at_any_number_of_threads() {
 #[test]
 fn hundreds_of_classes_do_not_underflow() {
     let (values, labels) = blobs(1500, 12, 6, 300);
-    let rows = Rows { values: &values, width: 12, labels: &labels, classes: 300 };
+    let rows = LabelledRows { values: &values, width: 12, labels: &labels, classes: 300 };
     let settings = Search { neurons: 8, lambda: 0.0, steps: 20, ..Search::new(Method::Gradient) };
     let searched = with_run(1, |run| search(rows, &settings, run).unwrap());
     assert!(searched.history[0] > 0.0 && searched.objective > 2.0 * searched.history[0], "{:?}", searched.history);

@@ -1,8 +1,8 @@
 use nuclet::classic::RowNetwork;
+use nuclet::data::LabelledRows;
 use nuclet::higher_order::RowPolynomial;
 use nuclet::random::{Draw, stream};
 use nuclet::run::Run;
-use nuclet::wiring::Rows;
 use nuclet::{Kind, Options, Silent, Workers};
 use nuclet_kernels::math::argmax;
 
@@ -11,8 +11,10 @@ const KINDS: [Kind; 3] = [Kind::Nucleus, Kind::Dbn, Kind::HigherOrder];
 /// On the training rows.
 fn accuracy(values: &[f32], labels: &[u32], options: &Options) -> f32 {
     let (width, classes) = (values.len() / labels.len(), *labels.iter().max().unwrap() as usize + 1);
-    let (rows, run) =
-        (Rows { values, width, labels, classes }, Run { seed: 0, workers: &Workers::new(Some(1)), progress: &Silent });
+    let (rows, run) = (
+        LabelledRows { values, width, labels, classes },
+        Run { seed: 0, workers: &Workers::new(Some(1)), progress: &Silent },
+    );
     let probabilities = if options.model == Kind::HigherOrder {
         let model = RowPolynomial::fit(rows, options, run).unwrap();
         assert!(model.check(width, classes).is_ok() && model.check(width + 1, classes).is_err());

@@ -3,11 +3,12 @@
 use maud::{Markup, html};
 use nuclet::Result;
 use nuclet::classic::{Energy, NucleusExplanation, NucleusWiring, Sampler};
+use nuclet::data::LabelledRows;
 use nuclet::network::{Activation, Network, Pass, Shape, Stage};
 use nuclet::random::{Draw, Random};
 use nuclet::run::Run;
-use nuclet::train::{LabelledRows, Schedule, fit};
-use nuclet::wiring::{Method, Rows, Search, Searched, search};
+use nuclet::train::{Schedule, fit};
+use nuclet::wiring::{Method, Search, Searched, search};
 use nuclet_report::{Axis, Chart, Mark, section, wiring_graph};
 
 use crate::Table;
@@ -31,7 +32,7 @@ impl Toy {
             values.extend((0..informative).map(|_| centre + deviation * random.normal()));
             values.push(last(&mut random));
         }
-        let rows = Rows { values: &values, width: informative + 1, labels: &labels, classes: 2 };
+        let rows = LabelledRows { values: &values, width: informative + 1, labels: &labels, classes: 2 };
         let settings = Search { neurons: 10, activation: Activation::Logistic, ..Search::new(Method::Swarm) };
         Ok(Self { searched: search(rows, &settings, run)?, values, labels })
     }
@@ -61,7 +62,7 @@ pub fn sampling(run: Run) -> Result<(Table, Markup)> {
     let mut network =
         Network::new(Shape::flat(3), vec![Stage::Nucleus(searched.nucleus)], &mut run.stream("weights", 0))?;
     let sampler = Sampler { range: [0.0, 1.0], moves: 30, step: 0.2 };
-    let lesson = Energy { examples: LabelledRows { rows: &values, classes: &labels }, sampler };
+    let lesson = Energy { examples: LabelledRows { values: &values, width: 3, labels: &labels, classes: 2 }, sampler };
     let targets: Vec<f32> = labels.iter().flat_map(|&label| [label == 0, label == 1].map(f32::from)).collect();
 
     let (mut lines, mut charts) = (vec![summary("observed", &values)], Vec::new());
