@@ -6,6 +6,7 @@ the CPU has bfloat16 instructions, a second row lets PyTorch use them; nuclet st
 """
 
 import json
+import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -110,7 +111,10 @@ def compare(setting: Setting, case: Case, make: Callable[[int], nn.Module], opti
     torch.manual_seed(0)
     x = torch.tensor(pictures).reshape(len(labels), *case.size, -1).permute(0, 3, 1, 2) / 255
     y = torch.tensor(labels)
-    for bfloat16 in sorted({False, "_bf16" in Path("/proc/cpuinfo").read_text()}):
+    level = torch.backends.cpu.get_cpu_capability()
+    # Code that was compiled and cached for another SIMD level gives wrong results.
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(setting.work.resolve() / f"compiled-{level}")
+    for bfloat16 in sorted({False, level == "AVX512" and "_bf16" in Path("/proc/cpuinfo").read_text()}):
         # Past a few forms of one function, torch.compile would quietly run it eagerly.
         torch.compiler.reset()
         forms = [Form(False, False, bfloat16), Form(True, False, bfloat16), Form(True, True, bfloat16)]
