@@ -15,6 +15,7 @@ pub mod cell;
 mod column;
 mod numbers;
 mod target;
+mod variant;
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
@@ -24,6 +25,7 @@ pub(crate) use column::Cells;
 pub use column::Column;
 pub use numbers::Numbers;
 pub use target::Task;
+pub use variant::Variant;
 
 use super::limits;
 use crate::{Error, Result};
@@ -35,6 +37,9 @@ pub struct Table {
     columns: Vec<Column>,
     named: bool,
     target_name: Option<String>,
+    /// By the column's name.
+    variants: HashMap<String, Variant>,
+    covariates: Vec<String>,
 }
 
 impl Table {
@@ -56,7 +61,7 @@ impl Table {
                 )));
             }
         }
-        Ok(Self { names, columns, named: true, target_name: None })
+        Ok(Self { names, columns, named: true, target_name: None, variants: HashMap::new(), covariates: Vec::new() })
     }
 
     /// Columns called `x0`, `x1` and so on, which a model matches by position.
@@ -123,6 +128,28 @@ impl Table {
         self.target_name.as_deref()
     }
 
+    /// Marks the named columns as genotypes, so that the term search adjusts for relatedness and linkage.
+    pub fn with_variants(mut self, variants: impl IntoIterator<Item = (String, Variant)>) -> Self {
+        self.variants.extend(variants);
+        self
+    }
+
+    /// `None` unless the column was marked as genotypes.
+    pub fn variant(&self, column: usize) -> Option<&Variant> {
+        self.variants.get(&self.names[column])
+    }
+
+    /// Marks the named columns as covariates, in addition to those of the training options.
+    pub fn with_covariates(mut self, names: impl IntoIterator<Item = String>) -> Self {
+        self.covariates.extend(names);
+        self
+    }
+
+    /// The columns that are marked as covariates, and are still in the table.
+    pub fn covariates(&self) -> impl Iterator<Item = &String> {
+        self.covariates.iter().filter(|name| self.names.contains(name))
+    }
+
     pub fn rows(&self) -> usize {
         self.columns[0].len()
     }
@@ -164,7 +191,8 @@ impl Table {
     /// Keeps the columns whose position passes `keep`. Fails if none does.
     pub fn retain(self, keep: impl Fn(usize) -> bool) -> Result<Self> {
         let columns = self.names.into_iter().zip(self.columns).enumerate().filter(|&(position, _)| keep(position));
-        Ok(Self { named: self.named, target_name: self.target_name, ..Self::new(columns.map(|(_, column)| column))? })
+        let Self { names, columns, .. } = Self::new(columns.map(|(_, column)| column))?;
+        Ok(Self { names, columns, ..self })
     }
 
     /// Keeps some rows, in the given order. Each column is freed as its successor is made.
