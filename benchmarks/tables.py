@@ -157,7 +157,8 @@ def recover(bench: Bench, cases: Iterable[Case], seeds: range) -> None:
         for seed in seeds:
             training, _, terms = case.draw(seed)
             explanation = bench.train(training, "--model", "terms", "--budget", case.budget)
-            exact += {frozenset(term["columns"]) for term in explanation["terms"]} == terms
+            found = [term for term in explanation["terms"] if not term.get("follows_from")]
+            exact += {frozenset(term["columns"]) for term in found} == terms
             seconds.append(bench.seconds)
         line(case, case.budget, f"{exact}/{len(seeds)}", f"{np.median(seconds):.2f}", f"{max(seconds):.2f}")
 

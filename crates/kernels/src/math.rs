@@ -74,27 +74,35 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     sum_pairs(a, b, |a, b| a * b)
 }
 
-/// The [`dot`] of `a` with each of the equally long `columns`. Taking four at a time hides the latency of adding.
+/// The [`dot`] of each of four `left` columns with each `right` one. Taking many at a time spares loads.
 #[inline(always)]
-pub fn dots(a: &[f32], columns: &[f32], mut keep: impl FnMut(f32)) {
-    let (a_whole, a_rest) = a.as_chunks::<LANES>();
-    let mut fours = columns.chunks_exact(4 * a.len());
-    for four in &mut fours {
-        let four: [_; 4] = std::array::from_fn(|index| four[index * a.len()..][..a.len()].as_chunks::<LANES>());
-        let mut sums = [[0.0; LANES]; 4];
-        for (index, a) in a_whole.iter().enumerate() {
-            for (sums, (b, _)) in sums.iter_mut().zip(four) {
-                let b = b[index];
+pub fn dots<const N: usize>(left: [&[f32]; 4], right: [&[f32]; N]) -> [[f32; N]; 4] {
+    let whole = left[0].len() / LANES;
+    // An array's `map` would not be inlined here, and would hide the lengths.
+    let (mut a, mut b): ([&[[f32; LANES]]; 4], [&[[f32; LANES]]; N]) = ([&[]; 4], [&[]; N]);
+    for (chunks, column) in a.iter_mut().zip(left) {
+        *chunks = &column.as_chunks().0[..whole];
+    }
+    for (chunks, column) in b.iter_mut().zip(right) {
+        *chunks = &column.as_chunks().0[..whole];
+    }
+    let mut sums = [[[0.0; LANES]; N]; 4];
+    for index in 0..whole {
+        for (sums, a) in sums.iter_mut().zip(a) {
+            for (sums, b) in sums.iter_mut().zip(b) {
+                let (a, b) = (a[index], b[index]);
                 *sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
             }
         }
-        for (sums, (_, b_rest)) in std::hint::black_box(sums).iter().zip(four) {
-            keep(sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>());
+    }
+    let (sums, mut dots) = (std::hint::black_box(sums), [[0.0; N]; 4]);
+    for ((dots, sums), a) in dots.iter_mut().zip(&sums).zip(left) {
+        for ((dot, lanes), b) in dots.iter_mut().zip(sums).zip(right) {
+            let rest: f32 = a[whole * LANES..].iter().zip(&b[whole * LANES..]).map(|(a, b)| a * b).sum();
+            *dot = lanes.iter().sum::<f32>() + rest;
         }
     }
-    for column in fours.remainder().chunks_exact(a.len()) {
-        keep(dot(a, column));
-    }
+    dots
 }
 
 /// `out += scale * values`.
@@ -145,10 +153,10 @@ mod tests {
     #[test]
     fn several_dots_are_each_dot() {
         let values: Vec<f32> = (0..500).map(|value| (value as f32).sin()).collect();
-        for (length, count) in (1..50).flat_map(|length| (0..10).map(move |count| (length, count))) {
-            let (a, columns, mut found) = (&values[..length], &values[7..][..length * count], Vec::new());
-            vectorised!(dots(a, columns, |dot| found.push(dot)));
-            assert_eq!(found, columns.chunks(length).map(|column| dot(a, column)).collect::<Vec<_>>());
+        for length in 0..50 {
+            let column = |index: usize| &values[index * 60..][..length];
+            let found = vectorised!(dots([0, 1, 2, 3].map(column), [4, 5].map(column)));
+            assert_eq!(found, [0, 1, 2, 3].map(|left| [4, 5].map(|right| dot(column(left), column(right)))));
         }
     }
 

@@ -1,41 +1,47 @@
-//! The terms of a table model, each with the outcome by combination of its levels.
+//! The terms of a table model: interactions with their tables of outcomes, and main effects with their curves.
 
 use maud::{Markup, html};
-use nuclet::tables::{Combination, ExplainedTerm, TermsExplanation};
+use nuclet::tables::{Combination, ExplainedTerm, TermList, TermsExplanation};
 
-use crate::{percent, section, table};
+use crate::{Axis, Chart, Mark, percent, section, table};
 
-/// Terms whose combinations are drawn.
-const MOST_DRAWN: usize = 12;
-const GUIDE: &str = "Each cell gives the outcome among the training rows that have its levels, and their number. Blue is above \
-                     the overall outcome and red below. The outcome of fewer than five rows is withheld.";
+/// Terms of each list that are drawn.
+const MOST_DRAWN: usize = 24;
+const GUIDE: &str = "A table gives the outcome among the training rows that have each cell's levels, and their number. Blue is \
+                     above the overall outcome and red below. The outcome of fewer than five rows is withheld. A curve \
+                     gives a number's effect with the other terms held fixed.";
 
-/// The list of terms and the grids of the strongest; nothing for a model that looks for no terms.
+/// The lists of terms, with a drawing of each significant one; nothing for a model that looks for no terms.
 pub fn terms_sections(explanation: &TermsExplanation) -> Markup {
-    let terms = &explanation.terms;
-    let has_classes = terms.iter().any(|term| term.class.is_some());
-    let headings = &["Term", "Weight", "Corrected p-value", "Class"][..3 + usize::from(has_classes)];
-    let row = |term: &ExplainedTerm| {
-        [product(term), term.weight_text(), term.p_value_text()].into_iter().chain(term.class.clone()).collect()
-    };
-    // Terms of the same columns often share one grid.
-    let is_new = |&(index, term): &(usize, &ExplainedTerm)| {
-        terms[..index].iter().all(|earlier| earlier.combinations != term.combinations)
-    };
+    let is_drawn = explanation.warning.is_none() && !(explanation.terms.is_empty() && explanation.linked.is_empty());
     html! {
         @if explanation.search.is_some() {
-            (section("Terms", &explanation.sentences().join(" "), html! { @if !terms.is_empty() { (table(headings, terms.iter().map(row))) } }))
+            (section("Terms", &explanation.sentences().join(" "), html! { @if is_drawn { p { (GUIDE) } } }))
         }
-        @if !terms.is_empty() {
-            (section("Outcome by combination of levels", GUIDE, html! { div.pair {
-                @for (_, term) in terms.iter().enumerate().filter(is_new).take(MOST_DRAWN) { (grid(term)) }
-            } }))
-        }
+        @for list in explanation.lists() { (list_section(&list)) }
     }
 }
 
-fn product(term: &ExplainedTerm) -> String {
-    format!("[{}]", term.conditions.join("] × ["))
+fn list_section(list: &TermList) -> Markup {
+    let mut cells = list.cells().into_iter();
+    let headings = cells.next().unwrap_or_default();
+    let body = html! {
+        (table(&headings.iter().map(String::as_str).collect::<Vec<_>>(), cells))
+        @if list.is_claimed { div.pair {
+            @for term in list.terms.iter().take(MOST_DRAWN) { @if term.curve.is_empty() { (grid(term)) } @else { (curve(term)) } }
+        } }
+    };
+    section(list.title, list.guide, body)
+}
+
+fn curve(term: &ExplainedTerm) -> Markup {
+    let (name, points) = (term.columns.join(" "), || term.curve.iter().map(|&[value, effect]| (value, effect)));
+    let unit = term.class.as_ref().map_or("Change in the target".into(), |class| format!("Log-odds of {class}"));
+    let chart = Chart::new(
+        Axis::around(&name, points().map(|point| point.0)),
+        Axis::around(&unit, points().map(|point| point.1)),
+    );
+    html! { figure { figcaption { b { (name) } small { "Effect, less that at the median" } } (chart.with("", Mark::Line, points()).render()) } }
 }
 
 /// The first half of the axes runs down the grid, and the rest across.

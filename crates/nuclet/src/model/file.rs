@@ -8,7 +8,7 @@ use crate::options::check_threshold;
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"NUCLET\r\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Magic, version, checksum and length.
 const HEADER: usize = 8 + 4 + 4 + 8;
 
@@ -23,7 +23,11 @@ impl Model {
     /// Checks the bytes of a model file, so that prediction cannot fail on them later.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let damaged = |cause: &dyn std::fmt::Display| Error::ModelFile(format!("the model file is damaged: {cause}"));
-        let model: Self = rmp_serde::from_slice(checked_body(bytes)?).map_err(|error| damaged(&error))?;
+        let (version, body) = checked_body(bytes)?;
+        let mut model: Self = rmp_serde::from_slice(body).map_err(|error| damaged(&error))?;
+        if let (1, Body::Table(table)) = (version, &mut model.body) {
+            table.withdraw_p_values(&mut model.summary.notes);
+        }
         model.check().map_err(|error| damaged(&error))?;
         Ok(model)
     }
@@ -60,7 +64,8 @@ impl Model {
     }
 }
 
-fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
+/// The format version and the body.
+fn checked_body(bytes: &[u8]) -> Result<(u64, &[u8])> {
     let refuse = |message: &str| Err(Error::ModelFile(message.into()));
     if !bytes.iter().zip(MAGIC).all(|(a, b)| a == b) {
         return refuse("not a nuclet model file");
@@ -75,7 +80,7 @@ fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
     } else if version == 0 || checksum != u64::from(crc32fast::hash(body)) {
         refuse("the model file is damaged: its checksum is wrong")
     } else {
-        Ok(body)
+        Ok((version, body))
     }
 }
 

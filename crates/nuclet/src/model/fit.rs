@@ -4,9 +4,10 @@ use super::{Body, Model, Summary, Validation};
 use crate::data::{Dataset, limits};
 use crate::options::Nuisance;
 use crate::run::Run;
+use crate::tables::{PairScan, TableJob};
 use crate::{
     Error, Inputs, Kind, Labels, Options, PictureSource, Progress, Result, Target, Workers, classic, higher_order,
-    robust, tables,
+    robust,
 };
 
 /// The threshold of models that do not choose their own.
@@ -41,11 +42,26 @@ impl<M> Fitted<M> {
 impl Model {
     /// Trains a model. The same data and options give the same model at any number of threads.
     pub fn train(data: Dataset, options: &Options, progress: &dyn Progress) -> Result<Self> {
+        Self::train_with_scans(data, options, &[], progress)
+    }
+
+    /// As [`train`](Self::train) on a table whose pairs have been scanned in parts, and with the same result.
+    pub fn train_with_scans(
+        data: Dataset,
+        options: &Options,
+        scans: &[PairScan],
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         options.check()?;
         check_dataset(data)?;
         let run = Run { seed: options.seed, workers: &Workers::new(options.threads), progress };
         let fitted = match (data.inputs, data.target) {
-            (Inputs::Table(table), target) => tables::fit(table, target, data.groups, options, run)?.map(Body::Table),
+            (Inputs::Table(table), target) => {
+                TableJob { table, target, groups: data.groups, scans, options, run }.fit()?.map(Body::Table)
+            }
+            _ if !scans.is_empty() => {
+                return Err(Error::Options("scans are for tables, but the data is pictures".into()));
+            }
             (Inputs::Pictures(_), Target::Values(_)) => {
                 return Err(Error::Data("picture models need classes, but the labels are continuous values".into()));
             }
@@ -109,6 +125,19 @@ impl Model {
             summary,
             body,
         })
+    }
+}
+
+impl PairScan {
+    /// Scans one `part` of so many `parts`, counted from 1. Training must be given the same data and options.
+    pub fn new(data: Dataset, options: &Options, part: usize, parts: usize, progress: &dyn Progress) -> Result<Self> {
+        options.check()?;
+        check_dataset(data)?;
+        let Inputs::Table(table) = data.inputs else {
+            return Err(Error::Data("pairs are scanned in a table, but the data is pictures".into()));
+        };
+        let run = Run { seed: options.seed, workers: &Workers::new(options.threads), progress };
+        TableJob { table, target: data.target, groups: data.groups, scans: &[], options, run }.scan(part, parts)
     }
 }
 

@@ -1,7 +1,8 @@
 //! A table model's columns and features, from rows of floats.
 
 use super::graph::{Graph, Value};
-use crate::tables::encoding::{Condition, Feature, Reading, Schema, Test};
+use crate::tables::encoding::{Condition, Feature, Reading, Schema};
+use crate::terms::{Factor, Form, Test};
 
 /// The graph's input: a number or a category's index for each column of the schema.
 #[derive(Clone, Copy)]
@@ -30,28 +31,30 @@ impl<'g, 'a> Cells<'g, 'a> {
 
     /// The `wanted` features, of which there must be one, in an order that suits the graph; and that order.
     pub fn features(self, features: &[Feature], mut wanted: Vec<usize>) -> (Value<'g>, Vec<usize>) {
-        let factors =
-            |&index: &usize| if let Feature::Product(factors) = &features[index] { Some(factors.len()) } else { None };
-        wanted.sort_by_key(factors);
+        let kind = |&index: &usize| match &features[index] {
+            Feature::Scaled { .. } => (0, 0),
+            Feature::Product(conditions) => (1, conditions.len()),
+            Feature::Centred(factors) => (2, factors.len()),
+        };
+        wanted.sort_by_key(kind);
         let of_kind = |indices: &[usize]| {
             let alike = indices.iter().map(|&index| &features[index]);
-            factors(&indices[0]).map_or_else(|| self.scaled(alike.clone()), |count| self.products(alike.clone(), count))
+            match &features[indices[0]] {
+                Feature::Scaled { .. } => self.scaled(alike),
+                Feature::Product(conditions) => self.products(alike, conditions.len()),
+                Feature::Centred(factors) => self.centred(alike, factors.len()),
+            }
         };
-        let kinds: Vec<Value> = wanted.chunk_by(|a, b| factors(a) == factors(b)).map(of_kind).collect();
+        let kinds: Vec<Value> = wanted.chunk_by(|a, b| kind(a) == kind(b)).map(of_kind).collect();
         (self.input.graph.concat(1, &kinds), wanted)
     }
 
     fn scaled<'f>(self, features: impl Iterator<Item = &'f Feature>) -> Value<'g> {
         let parts = features.filter_map(|feature| match *feature {
-            Feature::Scaled { column, mean, deviation, reach } => {
-                Some((column as usize, [mean, deviation, reach, -reach]))
-            }
-            Feature::Product(_) => None,
+            Feature::Scaled { column, mean, deviation, reach } => Some((column, [mean, deviation, -reach, reach])),
+            _ => None,
         });
-        let (columns, numbers): (Vec<usize>, Vec<[f32; 4]>) = parts.unzip();
-        let [mean, deviation, most, least] =
-            [0, 1, 2, 3].map(|part| self.input.graph.vector(numbers.iter().map(|numbers| numbers[part])));
-        ((self.read(&columns, |place| numbers[place][0]) - mean) / deviation).with("Min", most).with("Max", least)
+        self.numbers(parts.collect())
     }
 
     /// Products of `count` conditions each.
@@ -62,17 +65,60 @@ impl<'g, 'a> Cells<'g, 'a> {
             return zeros + 1.0;
         }
         let factors = features.filter_map(|feature| if let Feature::Product(all) = feature { Some(all) } else { None });
-        let conditions: Vec<Condition> = factors.flatten().copied().collect();
-        // Infinity, which no cell reads as, stands for a missing value where that is what is asked.
-        let test = |condition: &Condition| match condition.test {
-            Test::Within(low, high) => ([low, high], f32::NAN),
-            Test::Missing => ([f32::MAX, f32::INFINITY], f32::INFINITY),
-        };
-        let (bounds, unfilled): (Vec<[f32; 2]>, Vec<f32>) = conditions.iter().map(test).unzip();
-        let columns: Vec<usize> = conditions.iter().map(|condition| condition.column as usize).collect();
-        let signs = within(self.read(&columns, |place| unfilled[place]), &bounds).to_floats() * 2.0 - 1.0;
-        if count == 1 { signs } else { signs.each(&[products, count]).reduce("ReduceProd", &[2]).each(&[products]) }
+        multiplied(self.hold(factors.flatten().copied()) * 2.0 - 1.0, products, count)
     }
+
+    /// Products of `count` centred factors each.
+    fn centred<'f>(self, features: impl ExactSizeIterator<Item = &'f Feature>, count: usize) -> Value<'g> {
+        let (graph, products) = (self.input.graph, features.len());
+        let factors = features.filter_map(|feature| if let Feature::Centred(all) = feature { Some(all) } else { None });
+        let (mut conditions, mut numbers, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        for &Factor { column, form } in factors.flatten() {
+            places.push(if let Form::Condition { .. } = form {
+                (false, conditions.len())
+            } else {
+                (true, numbers.len())
+            });
+            match form {
+                Form::Condition { test, mean } => conditions.push((Condition { column, test }, mean)),
+                Form::Number { mean, deviation, low, high } => numbers.push((column, [mean, deviation, low, high])),
+            }
+        }
+        let mut parts = Vec::new();
+        if !conditions.is_empty() {
+            let signs = self.hold(conditions.iter().map(|pair| pair.0)) * 2.0 - 1.0;
+            let gaps = self.hold(conditions.iter().map(|pair| Condition { test: Test::Missing, ..pair.0 }));
+            let vanishes = graph.vector(conditions.iter().map(|pair| -f32::from(pair.0.test != Test::Missing)));
+            parts.push((signs - graph.vector(conditions.iter().map(|pair| pair.1))) * (gaps * vanishes + 1.0));
+        }
+        parts.extend((!numbers.is_empty()).then(|| self.numbers(numbers)));
+        let places = places.into_iter().map(|(is_number, place)| place + usize::from(is_number) * conditions.len());
+        multiplied(graph.concat(1, &parts).gather(1, places), products, count)
+    }
+
+    /// For each column with a mean, a deviation and two bounds: its standardised value, or 0 if that is missing.
+    fn numbers(self, numbers: Vec<(u32, [f32; 4])>) -> Value<'g> {
+        let columns: Vec<usize> = numbers.iter().map(|number| number.0 as usize).collect();
+        let [mean, deviation, least, most] =
+            [0, 1, 2, 3].map(|part| self.input.graph.vector(numbers.iter().map(|number| number.1[part])));
+        ((self.read(&columns, |place| numbers[place].1[0]) - mean) / deviation).with("Min", most).with("Max", least)
+    }
+
+    /// 1 where each condition holds, and 0 elsewhere.
+    fn hold(self, conditions: impl Iterator<Item = Condition>) -> Value<'g> {
+        // Infinity, which no cell reads as, stands for a missing value where that is what is asked.
+        let test = |Condition { column, test }| match test {
+            Test::Within(low, high) => (column as usize, [low, high], f32::NAN),
+            Test::Missing => (column as usize, [f32::MAX, f32::INFINITY], f32::INFINITY),
+        };
+        let (columns, bounds, unfilled): (Vec<usize>, Vec<[f32; 2]>, Vec<f32>) = conditions.map(test).collect();
+        within(self.read(&columns, |place| unfilled[place]), &bounds).to_floats()
+    }
+}
+
+/// The products of every `count` consecutive factors.
+fn multiplied(factors: Value<'_>, products: usize, count: usize) -> Value<'_> {
+    if count == 1 { factors } else { factors.each(&[products, count]).reduce("ReduceProd", &[2]).each(&[products]) }
 }
 
 /// Whether each column is above its first bound and at most its second.

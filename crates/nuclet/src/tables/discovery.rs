@@ -1,14 +1,13 @@
-//! The term search on a table: its columns as bipolar inputs, and the terms as features again.
+//! The term search on a table: its columns as the search's inputs, and what is found as features again.
 
-use std::collections::BTreeSet;
-
-use nuclet_kernels::vectorised;
-
-use super::encoding::{Condition, Feature};
+use super::copies::{self, Repeats};
+use super::covariates::Covariates;
+use super::encoding::{Condition, Feature, Profile, Values};
 use super::goal::Goal;
 use super::sum::Sum;
-use super::{Learned, Predictor, Training};
-use crate::terms::{self, Bipolar, BitMatrix, Candidates, Found, Outcome, Significance, Term};
+use super::{Learned, Predictor, Training, scan};
+use crate::data::table::listed;
+use crate::terms::{Candidates, Description, Found, Groups, Inputs, Outcome, Product, Significance, Task, predictor};
 use crate::{Error, Result};
 
 const DEFAULT_SIGNIFICANCE: f64 = 0.01;
@@ -16,121 +15,226 @@ const DEFAULT_SIGNIFICANCE: f64 = 0.01;
 const MOST_ROWS: f64 = 100_000.0;
 /// A table of fewer cells gets a smaller default budget, since it cannot prove what a long search would find.
 const FULL_BUDGET_CELLS: f64 = 20_000.0;
-const MOST_COVARIATES: usize = 250;
-/// Standard deviations at which a covariate is cut off.
-const COVARIATE_REACH: f32 = 1000.0;
+/// With fewer groups, their own variance could not be estimated.
+const FEWEST_CLUSTERS: usize = 50;
+/// Pairs that are tested although they are not significant: in any table, and among variants.
+const RUNNERS_UP: [usize; 2] = [5, 20];
 
-/// The terms of each output, with all that was searched.
+/// What was found for each output, with all that was searched.
 pub(super) struct Discovery {
     pub rows: Vec<usize>,
-    /// One for each bipolar input.
-    pub conditions: Vec<Condition>,
-    pub covariates: Vec<Feature>,
+    /// How many factors terms could be made of.
+    pub factors: usize,
+    pub covariates: Vec<String>,
     pub significance: Significance,
     pub found: Vec<Found>,
+}
+
+/// A table made ready for the search.
+pub(super) struct Prepared<'a> {
+    pub task: Task<'a>,
+    rows: Vec<usize>,
+    covariates: Vec<String>,
 }
 
 impl Discovery {
     /// Searches all columns but the covariates.
     pub fn search(training: &Training, notes: &mut Vec<String>) -> Result<Self> {
-        let (options, encoding) = (&training.options.table, training.encoding);
-        let adjusted = options.covariates.iter().map(|name| training.table.position(name.trim()));
-        let adjusted = adjusted
-            .collect::<Result<BTreeSet<_>>>()
-            .map_err(|error| Error::Options(format!("covariates: {error}")))?;
-        let covariates: Vec<_> =
-            adjusted.iter().flat_map(|&column| encoding.features(column, COVARIATE_REACH, false)).collect();
-        if let Some(&column) = adjusted.iter().find(|&&column| encoding.profiles[column].tests.is_empty()) {
-            notes.push(format!(
-                "The covariate '{}' is constant or an identifier, and adjusts nothing.",
-                encoding.name(column as u32)
-            ));
-        }
-        if covariates.len() > MOST_COVARIATES {
-            return Err(Error::Options(format!("the covariates have more than {MOST_COVARIATES} levels in all")));
-        }
-        let searched = (0..encoding.profiles.len()).filter(|column| !adjusted.contains(column));
-        let conditions = searched.flat_map(|column| encoding.conditions(column)).collect();
+        prepare(training, notes, |prepared, notes| prepared.search(training, notes))
+    }
 
-        let cells = (training.rows.len() * encoding.profiles.len()) as f64;
-        let budget = options.budget.unwrap_or((cells / FULL_BUDGET_CELLS).min(1.0));
-        let discovery = Self::new(training, conditions, covariates, Candidates::Searched(budget))?;
-        if discovery.rows.len() < training.rows.len() {
-            notes.push(format!(
-                "Terms were sought in {} random rows; a larger --budget takes more.",
-                discovery.rows.len()
-            ));
+    /// Tests some products of conditions, beside the main effects.
+    pub fn among(training: &Training, products: &[Vec<Condition>], notes: &mut Vec<String>) -> Result<Self> {
+        prepare(training, notes, |prepared, notes| {
+            let term =
+                |product: &Vec<Condition>| prepared.task.inputs.term(product.iter().map(|one| (one.column, one.test)));
+            prepared.find(Candidates::Given(&products.iter().filter_map(term).collect::<Vec<_>>()), notes)
+        })
+    }
+
+    /// The terms of one output's findings, and its other useful products.
+    pub fn terms_of(&self, output: usize) -> impl Iterator<Item = &Product> {
+        let Found { findings, useful, .. } = &self.found[output];
+        findings.iter().flat_map(|finding| [&finding.factors].into_iter().chain(&finding.refinements)).chain(useful)
+    }
+
+    /// Those of all outputs, each once.
+    pub fn terms(&self) -> Vec<&Product> {
+        let (mut terms, mut features) = (Vec::new(), Vec::new());
+        for term in (0..self.found.len()).flat_map(|output| self.terms_of(output)) {
+            if let Some(feature) = Some(Feature::of_term(term)).filter(|feature| !features.contains(feature)) {
+                terms.push(term);
+                features.push(feature);
+            }
         }
-        if discovery.found.iter().any(|found| found.cut_short) {
+        terms
+    }
+
+    /// The regression columns of all outputs, each once and without the intercept.
+    pub fn products(&self) -> Vec<&Product> {
+        distinct(self.found.iter().flat_map(|found| &found.products))
+    }
+}
+
+fn distinct<'a>(all: impl Iterator<Item = &'a Product>) -> Vec<&'a Product> {
+    let mut products = Vec::new();
+    for product in all.filter(|product| !product.is_empty()) {
+        products.extend(Some(product).filter(|product| !products.contains(product)));
+    }
+    products
+}
+
+impl Prepared<'_> {
+    fn search(self, training: &Training, notes: &mut Vec<String>) -> Result<Discovery> {
+        match training.scans {
+            [] => self.find(Candidates::Searched, notes),
+            scans => {
+                let pairs = scan::merged(scans, self.task)?;
+                self.find(Candidates::Scanned(&pairs), notes)
+            }
+        }
+    }
+
+    fn find(self, candidates: Candidates, notes: &mut Vec<String>) -> Result<Discovery> {
+        let Self { task, rows, covariates } = self;
+        let found = task.find(candidates)?;
+        if !covariates.is_empty() && found.iter().all(|found| !found.is_testable) {
+            return Err(Error::Data(format!(
+                "no term can be tested beside the covariates {}: in these {} rows they leave nothing of the target to explain; \
+                 use fewer covariates, and none that follows from the target",
+                listed(&covariates),
+                rows.len()
+            )));
+        }
+        if found.iter().any(|found| found.cut_short) {
             notes.push(
                 "Terms were still being found when their share of the work ran out; the list is not complete.".into(),
             );
         }
-        Ok(discovery)
+        Ok(Discovery { rows, factors: task.inputs.factor_count(), covariates, significance: task.significance, found })
     }
+}
 
-    /// Finds the significant ones among `candidates`. The `conditions` are in the order of their columns.
-    pub fn new(
-        training: &Training,
-        conditions: Vec<Condition>,
-        covariates: Vec<Feature>,
-        candidates: Candidates,
-    ) -> Result<Self> {
-        let Training { values, goal, run, .. } = *training;
-        let options = &training.options.table;
-        let most_rows = (MOST_ROWS * options.budget.unwrap_or(1.0).max(1.0)) as usize;
-        let rows = super::sample(training.rows.clone(), most_rows, "term rows", run);
+/// Gives `work` the table as the search sees it.
+pub(super) fn prepare<T>(
+    training: &Training,
+    notes: &mut Vec<String>,
+    work: impl FnOnce(Prepared, &mut Vec<String>) -> Result<T>,
+) -> Result<T> {
+    let Training { table, encoding, goal, run, .. } = *training;
+    let options = &training.options.table;
+    // A filled cell would be taken for a measured one.
+    let values = encoding.schema.unfilled().bind(table)?;
+    let (rows, clusters) = evidence(training, &values, notes);
+    let Covariates { roles, strata, codes } = Covariates::new(training, &rows, notes)?;
 
-        let mut bits = BitMatrix::new(rows.len());
-        for conditions in conditions.chunk_by(|a, b| a.column == b.column) {
-            let column = values.column(conditions[0].column as usize, &rows);
-            for condition in conditions {
-                bits.push(&vectorised!(terms::pack(&column, |&value| !condition.test.holds(value))));
-            }
+    let variants = encoding.variants(table);
+    let runners_up = RUNNERS_UP[usize::from(variants.iter().any(Option::is_some))];
+    let describe = |(column, variant)| {
+        let profile: &Profile = &encoding.profiles[column];
+        Description {
+            tests: profile.tests.clone(),
+            levels: profile.levels.clone(),
+            is_quantity: profile.moments.is_some() || encoding.counted_allele(column).is_some(),
+            role: roles.get(&column).copied().unwrap_or_default(),
+            variant,
         }
-        let by_row = if covariates.is_empty() { Vec::new() } else { values.rows(&rows, &covariates) };
-        let covariate = |index: usize| by_row[index..].iter().step_by(covariates.len()).copied().collect();
-        let sources = conditions.iter().map(|condition| condition.column).collect();
-        let inputs = Bipolar { bits, sources, covariates: (0..covariates.len()).map(covariate).collect() };
+    };
+    let read = |column| values.column(column, &rows);
+    let mut inputs = Inputs::new(
+        &variants.into_iter().enumerate().map(describe).collect::<Vec<_>>(),
+        rows.len(),
+        &read,
+        run.workers,
+    );
+    (inputs.strata, inputs.codes, inputs.clusters) = (strata, codes, clusters);
 
-        let outcome = |output: usize| {
-            let values = rows.iter().map(|&row| goal.value(row, output));
-            match goal {
-                Goal::Classes { .. } => Outcome::Binary(values.map(|value| 2.0 * value - 1.0).collect()),
-                Goal::Values { .. } => Outcome::continuous(values.collect(), &mut run.stream("ties", 0)),
-            }
-        };
-        let level = options.significance.unwrap_or(DEFAULT_SIGNIFICANCE);
-        let significance = Significance { bits: conditions.len(), outcomes: goal.outputs(), level };
-        let found = terms::find(&inputs, outcome, significance, candidates, run)?;
-        Ok(Self { rows, conditions, covariates, significance, found })
-    }
+    let (labels, targets): (Vec<u32>, Vec<f32>);
+    let outcomes: Vec<Outcome> = match goal {
+        Goal::Classes { indices, names } => {
+            labels = rows.iter().map(|&row| indices[row]).collect();
+            (names.len() - goal.outputs()..names.len())
+                .map(|class| Outcome::Class { labels: &labels, class: class as u32 })
+                .collect()
+        }
+        Goal::Values { values, mean, scale } => {
+            targets = rows.iter().map(|&row| values[row]).collect();
+            // The target was kept as float32, and the fit adds a few rounding errors of its own.
+            let precision = f32::EPSILON * (4.0 + (mean / scale).abs().min(1e7) as f32);
+            vec![Outcome::Values { values: &targets, precision }]
+        }
+    };
+    let cells = (training.rows.len() * encoding.profiles.len()) as f64;
+    let task = Task {
+        inputs: &inputs,
+        outcomes: &outcomes,
+        significance: Significance::new(&inputs, outcomes.len(), options.significance.unwrap_or(DEFAULT_SIGNIFICANCE)),
+        budget: options.budget.unwrap_or((cells / FULL_BUDGET_CELLS).min(1.0)),
+        runners_up,
+        run,
+    };
+    let covariates = roles.keys().map(|&column| encoding.name(column as u32).to_owned()).collect();
+    work(Prepared { task, rows: rows.clone(), covariates }, notes)
+}
 
-    /// The terms of all outputs, each once and sorted.
-    pub fn terms(&self) -> Vec<&Term> {
-        self.found.iter().flat_map(|found| &found.terms).collect::<BTreeSet<_>>().into_iter().collect()
+/// The rows that count as evidence, and the clusters among them whose rows are not independent.
+fn evidence(training: &Training, values: &Values, notes: &mut Vec<String>) -> (Vec<usize>, Option<Groups>) {
+    let Training { encoding, goal, run, .. } = *training;
+    let most = (MOST_ROWS * training.options.table.budget.unwrap_or(1.0).max(1.0)) as usize;
+    let (mut rows, mut clusters) = (super::sample(training.rows.clone(), most, "term rows", run), None);
+    if rows.len() < training.rows.len() {
+        notes.push(format!("Terms were sought in {} random rows; a larger --budget takes more.", rows.len()));
     }
-
-    pub fn factors(&self, term: &Term) -> Vec<Condition> {
-        term.iter().map(|&bit| self.conditions[bit as usize]).collect()
+    let columns: Vec<usize> =
+        (0..encoding.profiles.len()).filter(|&column| !encoding.profiles[column].tests.is_empty()).collect();
+    match copies::find(values, &columns, &rows, goal, &mut run.stream("repeats", 0)) {
+        Repeats::Chance => {}
+        Repeats::Copies(distinct) => {
+            notes.push(format!(
+                "{} rows are copies of others, and count once in the p-values.",
+                rows.len() - distinct.len()
+            ));
+            rows = distinct;
+        }
+        Repeats::Replicates(groups) => {
+            notes.push("Rows with the same inputs count as repeated measurements in the p-values.".into());
+            clusters = Some(groups);
+        }
     }
+    let groups = Groups::new(rows.iter().map(|&row| training.groups[row]));
+    if groups.count < rows.len().min(FEWEST_CLUSTERS) {
+        notes.push(
+            "There are too few groups for the p-values to allow for them; a covariate can adjust for so few.".into(),
+        );
+    } else if groups.count < rows.len() {
+        clusters = Some(groups);
+    }
+    (rows, clusters)
 }
 
 /// `--model terms`.
 pub(super) fn fit(training: &Training, notes: &mut Vec<String>) -> Result<Learned> {
-    let discovery = Discovery::search(training, notes)?;
-    let (terms, outputs, fixed) = (discovery.terms(), discovery.found.len(), discovery.covariates.len());
-    let products = terms.iter().map(|term| Feature::Product(discovery.factors(term)));
-    let features: Vec<Feature> = discovery.covariates.iter().cloned().chain(products).collect();
-    let mut sum = Sum::new(features.len(), outputs);
-    for (output, found) in discovery.found.iter().enumerate() {
-        sum.biases[output] = found.weights[0] as f32;
-        let places =
-            (0..fixed).chain(found.terms.iter().map(|term| fixed + terms.partition_point(|other| *other < term)));
-        places
-            .zip(&found.weights[1..])
-            .for_each(|(place, &weight)| sum.weights[place * outputs + output] = weight as f32);
+    let (discovery, weights) = prepare(training, notes, |prepared, notes| {
+        let Task { inputs, outcomes, run, .. } = prepared.task;
+        let discovery = prepared.search(training, notes)?;
+        predictor::fit(inputs, outcomes, &discovery.found, run).map(|weights| (discovery, weights))
+    })?;
+    let products = distinct(weights.iter().flatten().map(|(product, _)| product));
+    let (mut sum, outputs) = (Sum::new(products.len(), weights.len()), weights.len());
+    for (output, weights) in weights.iter().enumerate() {
+        for (product, weight) in weights {
+            match products.iter().position(|known| *known == product) {
+                Some(place) => sum.weights[place * outputs + output] = *weight as f32,
+                None => sum.biases[output] = *weight as f32,
+            }
+        }
     }
-    let link = training.goal.link(discovery.found.iter().map(|found| found.flip as f32).collect());
-    Ok(Learned { features, predictor: Predictor::Sum(sum), link, discovery: Some(discovery), validation: None })
+    let features = products.into_iter().map(|product| Feature::Centred(product.clone())).collect();
+    Ok(Learned {
+        features,
+        predictor: Predictor::Sum(sum),
+        link: training.goal.link(),
+        discovery: Some(discovery),
+        validation: None,
+    })
 }

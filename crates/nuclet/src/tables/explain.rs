@@ -1,131 +1,153 @@
-//! From found terms to their explanation, with the outcome by combination of levels.
+//! From the search's findings to their explanation.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::f64::consts::LN_10;
 
 use super::discovery::Discovery;
-use super::encoding::{Condition, Feature, Test};
-use super::{Combination, ExplainedTerm, TermSearch, TermsExplanation, Training};
+use super::goal::Goal;
+use super::{ExplainedTerm, TermSearch, TermsExplanation, Training, outcomes};
+use crate::terms::Finding;
 
-/// A term with more combinations than this is shown by its conditions, and failing that by its sign.
-const MOST_COMBINATIONS: usize = 81;
-const MOST_AXES: usize = 6;
-/// The outcome of fewer rows than this is withheld.
-const FEWEST_ROWS: usize = 5;
+/// The pairs that are shown whether or not they are significant.
+const BEST_PAIRS: usize = 20;
+/// Points of a curve, and the share of the rows that it leaves out at either end.
+const CURVE_POINTS: usize = 41;
+const CURVE_TRIM: f64 = 0.01;
+/// The strongest terms that others may be products of.
+const MOST_PARTS: usize = 10;
 
 pub(super) fn explain(discovery: &Discovery, training: &Training) -> TermsExplanation {
-    let mut all = Vec::new();
-    for (output, found) in discovery.found.iter().enumerate() {
-        let weights = &found.weights[1 + discovery.covariates.len()..];
-        all.extend(
-            found
-                .terms
-                .iter()
-                .zip(weights)
-                .zip(&found.ln_p_values)
-                .map(|((term, weight), ln_p)| (*ln_p, term, *weight, output)),
-        );
-    }
-    all.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut seen = HashSet::new();
-    all.retain(|&(_, term, ..)| seen.insert(term));
+    let of_outputs = |pick: fn(&crate::terms::Found) -> &[Finding]| {
+        discovery
+            .found
+            .iter()
+            .enumerate()
+            .flat_map(move |(output, found)| pick(found).iter().map(move |one| (one, output)))
+    };
+    let significant = strongest_first(of_outputs(|found| &found.findings).collect());
+    let pairs = significant
+        .iter()
+        .copied()
+        .chain(of_outputs(|found| &found.runners_up))
+        .filter(|(one, _)| one.columns.len() == 2);
+    let mut pairs = strongest_first(pairs.collect());
+    pairs.truncate(BEST_PAIRS);
 
-    let terms = training.run.workers.map(all.len(), |index| {
-        let (ln_p_value, term, weight, output) = all[index];
-        let (factors, encoding) = (discovery.factors(term), training.encoding);
-        let columns =
-            factors.chunk_by(|a, b| a.column == b.column).map(|same| encoding.name(same[0].column).to_owned());
-        let (axes, combinations) = combinations(&factors, output, &discovery.rows, training);
-        ExplainedTerm {
-            columns: columns.collect(),
-            conditions: factors.iter().map(|&factor| encoding.describe(&Feature::Product(vec![factor]))).collect(),
-            weight: weight * training.goal.scaling().1,
-            p_value: ln_p_value.exp(),
-            log10_p_value: ln_p_value / LN_10,
-            class: training.goal.class(output).map(str::to_owned),
-            axes,
-            combinations,
-        }
-    });
+    let explained = |findings: &[(&Finding, usize)]| {
+        training
+            .run
+            .workers
+            .map(findings.len(), |index| term(findings[index].0, findings[index].1, &discovery.rows, training))
+    };
+    let (linked, others): (Vec<_>, Vec<_>) = significant.into_iter().partition(|(one, _)| one.is_linked);
+    let mut terms = explained(&others);
+    if let Goal::Classes { .. } = training.goal {
+        mark_products(&mut terms);
+    }
+    let heritabilities = discovery.found.iter().filter_map(|found| found.heritability);
     let search = TermSearch {
         rows: discovery.rows.len(),
-        conditions: discovery.conditions.len(),
+        conditions: discovery.factors,
         exhaustive_order: discovery.found.iter().map(|found| found.exhaustive_order).min().unwrap_or(0),
+        columns: discovery.significance.columns(),
         significance: discovery.significance.level,
-        covariates: training.options.table.covariates.clone(),
+        covariates: discovery.covariates.clone(),
+        heritability: heritabilities.reduce(f32::max),
     };
-    TermsExplanation { terms, search: Some(search) }
+    TermsExplanation {
+        terms,
+        linked: explained(&linked),
+        best_pairs: explained(&pairs),
+        search: Some(search),
+        warning: None,
+    }
 }
 
-/// One way to sort rows: its title, the names of its levels, and each row's level.
-struct Axis {
-    title: String,
-    levels: Vec<String>,
-    places: Vec<usize>,
-}
-
-fn combinations(
-    factors: &[Condition],
-    output: usize,
-    rows: &[usize],
-    training: &Training,
-) -> (Vec<String>, Vec<Combination>) {
-    let by_column = |all_levels: bool| -> Option<Vec<Axis>> {
-        let (mut axes, mut size) = (Vec::new(), 1);
-        for same in factors.chunk_by(|a, b| a.column == b.column) {
-            let axis = column_axis(same, all_levels, rows, training);
-            size *= (0..axis.levels.len()).filter(|level| axis.places.contains(level)).count();
-            if size > MOST_COMBINATIONS || axes.len() == MOST_AXES {
-                return None;
-            }
-            axes.push(axis);
-        }
-        Some(axes)
-    };
-    let axes = by_column(true).or_else(|| by_column(false)).unwrap_or_else(|| {
-        let signs = training.values.rows(rows, &[Feature::Product(factors.to_vec())]);
-        let places = signs.iter().map(|&sign| usize::from(sign > 0.0)).collect();
-        vec![Axis { title: "product".into(), levels: vec!["= -1".into(), "= +1".into()], places }]
+/// Each set of columns once, for the class with the most evidence.
+fn strongest_first(mut findings: Vec<(&Finding, usize)>) -> Vec<(&Finding, usize)> {
+    findings.sort_by(|(a, _), (b, _)| {
+        a.ln_p_value.total_cmp(&b.ln_p_value).then(a.ln_plain_p_value.total_cmp(&b.ln_plain_p_value))
     });
-
-    // For each combination: one of its rows, their number and their total.
-    let mut cells = BTreeMap::new();
-    for (index, &row) in rows.iter().enumerate() {
-        let cell = axes.iter().fold(0, |cell, axis| cell * axis.levels.len() + axis.places[index]);
-        let (_, count, total) = cells.entry(cell).or_insert((index, 0, 0.0));
-        *count += 1;
-        *total += f64::from(training.goal.value(row, output));
-    }
-    let (mean, scale) = training.goal.scaling();
-    let combination = |(first, rows, total): (usize, usize, f64)| {
-        let levels = axes.iter().map(|axis| axis.levels[axis.places[first]].clone()).collect();
-        Combination { levels, rows, outcome: (rows >= FEWEST_ROWS).then(|| mean + scale * total / rows as f64) }
-    };
-    let combinations = cells.into_values().map(combination).collect();
-    (axes.into_iter().map(|axis| axis.title).collect(), combinations)
+    let mut seen = HashSet::new();
+    findings.retain(|&(finding, _)| seen.insert(&finding.columns));
+    findings
 }
 
-/// A column by all its levels, if it has levels and they are wanted; otherwise by the `factors` that test it.
-fn column_axis(factors: &[Condition], all_levels: bool, rows: &[usize], training: &Training) -> Axis {
-    let (column, encoding) = (factors[0].column, training.encoding);
-    let levels = &encoding.profiles[column as usize].levels;
-    let values = training.values.column(column as usize, rows);
-    let mut tests: Vec<Test> = factors.iter().map(|factor| factor.test).collect();
-    if levels.is_empty() {
-        let mut cuts: Vec<f32> =
-            tests.iter().filter_map(|test| if let Test::Within(low, _) = test { Some(*low) } else { None }).collect();
-        cuts.sort_by(f32::total_cmp);
-        tests = if cuts.is_empty() { Vec::new() } else { Test::between(&cuts) };
-    } else if all_levels {
-        tests = levels.iter().map(|&level| Test::Within(level.next_down(), level)).collect();
+fn term(finding: &Finding, output: usize, rows: &[usize], training: &Training) -> ExplainedTerm {
+    let Training { table, encoding, goal, .. } = *training;
+    let estimate = finding.estimate.scaled(goal.scaling().1);
+    let (axes, combinations) = outcomes::combinations(&finding.factors, output, rows, training);
+    let variants = || finding.columns.iter().map(|&column| table.variant(column as usize));
+    let placed = || variants().filter(|_| variants().any(|variant| variant.is_some()));
+    ExplainedTerm {
+        columns: finding.columns.iter().map(|&column| encoding.name(column).to_owned()).collect(),
+        conditions: finding.factors.iter().map(|&factor| encoding.factor(factor)).collect(),
+        weight: estimate.weight,
+        interval: Some(estimate.interval()).filter(|ends| ends.iter().all(|end| end.is_finite())),
+        p_value: finding.ln_p_value.exp(),
+        log10_p_value: finding.ln_p_value / LN_10,
+        log10_uncorrected_p_value: Some(finding.ln_plain_p_value / LN_10),
+        class: goal.class(output).map(str::to_owned),
+        chromosomes: placed().map(|variant| variant?.chromosome.clone()).collect(),
+        positions: placed().map(|variant| variant?.position).collect(),
+        is_linked: finding.is_linked,
+        follows_from: Vec::new(),
+        is_curved: finding.is_curve,
+        curve: curve(finding, rows, training),
+        axes,
+        combinations,
     }
-    if !tests.contains(&Test::Missing) && values.iter().any(|value| value.is_nan()) {
-        tests.push(Test::Missing);
+}
+
+/// The main effect of a number at evenly spaced values.
+fn curve(finding: &Finding, rows: &[usize], training: &Training) -> Vec<[f64; 2]> {
+    let column = finding.columns[0] as usize;
+    if finding.shape.is_empty() || !training.encoding.profiles[column].levels.is_empty() {
+        return Vec::new();
     }
-    let place = |&value: &f32| tests.iter().position(|test| test.holds(value)).unwrap_or(tests.len());
-    Axis {
-        title: encoding.name(column).to_owned(),
-        levels: tests.iter().map(|&test| encoding.level(column, test)).chain(["is other".into()]).collect(),
-        places: values.iter().map(place).collect(),
+    let mut values = training.values.column(column, rows);
+    values.retain(|value| !value.is_nan());
+    values.sort_unstable_by(f32::total_cmp);
+    let trimmed = (CURVE_TRIM * values.len() as f64) as usize;
+    let [low, high] = [trimmed, values.len() - 1 - trimmed].map(|rank| f64::from(values[rank]));
+    let points: Vec<f32> =
+        (0..CURVE_POINTS).map(|step| (low + (high - low) * step as f64 / (CURVE_POINTS - 1) as f64) as f32).collect();
+    let mut effects = vec![0.0; CURVE_POINTS];
+    for (product, weight) in &finding.shape {
+        let mut piece = vec![1.0; CURVE_POINTS];
+        product.iter().for_each(|factor| factor.multiply(&points, &mut piece));
+        effects.iter_mut().zip(piece).for_each(|(effect, piece)| *effect += weight * f64::from(piece));
     }
+    let (level, scale) = (
+        effects[points.partition_point(|&point| point < values[values.len() / 2]).min(CURVE_POINTS - 1)],
+        training.goal.scaling().1,
+    );
+    points.into_iter().zip(effects).map(|(point, effect)| [point.into(), scale * (effect - level)]).collect()
+}
+
+/// Marks each term that is the product of shorter ones, among them an interaction, and moves it behind the rest.
+///
+/// A chance that levels off, as under flipped labels, holds such products. An AND is not marked: it comes with its own
+/// main effects, which makes its lower interactions no parts in their own right.
+fn mark_products(terms: &mut [ExplainedTerm]) {
+    let sets: Vec<BTreeSet<String>> = terms.iter().map(|term| term.columns.iter().cloned().collect()).collect();
+    let stands_alone =
+        |&index: &usize| sets.iter().all(|other| other.len() >= sets[index].len() || !other.is_subset(&sets[index]));
+    let parts: Vec<usize> = (0..sets.len()).filter(stands_alone).take(MOST_PARTS).collect();
+    let mut masks: Vec<u32> = (1..1 << parts.len()).collect();
+    masks.sort_by_key(|mask| mask.count_ones());
+    for mask in masks {
+        let chosen = || parts.iter().zip(0..).filter(move |(_, bit)| mask >> bit & 1 == 1).map(|pair| &sets[*pair.0]);
+        let product = chosen().fold(BTreeSet::new(), |product, set| &product ^ set);
+        let longest = chosen().map(BTreeSet::len).max().unwrap_or(0);
+        if let Some(index) = sets.iter().position(|set| *set == product && 1 < longest && longest < set.len())
+            && terms[index].follows_from.is_empty()
+        {
+            let names = |set: &BTreeSet<String>| {
+                sets.iter().position(|known| known == set).map(|part| terms[part].columns.clone())
+            };
+            terms[index].follows_from = chosen().filter_map(names).collect();
+        }
+    }
+    terms.sort_by_key(|term| !term.follows_from.is_empty());
 }

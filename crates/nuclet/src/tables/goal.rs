@@ -56,12 +56,12 @@ impl<'a> Goal<'a> {
         if let Self::Values { mean, scale, .. } = *self { (mean, scale) } else { (0.0, 1.0) }
     }
 
-    /// The link of scores that are each fitted alone.
-    pub fn link(&self, flips: Vec<f32>) -> Link {
-        if let Self::Values { mean, scale, .. } = *self {
-            Link::Value { mean, scale }
-        } else {
-            Link::Logistic { flips }
+    /// The link of scores that are log-odds or standardised values.
+    pub fn link(&self) -> Link {
+        match *self {
+            Self::Values { mean, scale, .. } => Link::Value { mean, scale },
+            _ if self.outputs() > 1 => Link::Softmax,
+            _ => Link::Logistic { flips: vec![0.0] },
         }
     }
 

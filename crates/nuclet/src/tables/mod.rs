@@ -1,24 +1,31 @@
 //! Table models: a stored encoding, then a predictor over features, then a link. `docs/tables.md` is their guide.
 
 mod auto;
+mod copies;
+mod covariates;
 mod discovery;
 pub(crate) mod encoding;
 mod explain;
 mod explanation;
+mod explanation_text;
 mod goal;
 pub(crate) mod link;
 mod networks;
 mod options;
+mod outcomes;
+mod scan;
 pub(crate) mod sum;
 pub(crate) mod tree;
 
 use discovery::Discovery;
 use encoding::{Encoding, Feature, Schema, Values};
 pub use explanation::{Combination, ExplainedTerm, TermSearch, TermsExplanation};
+pub use explanation_text::TermList;
 use goal::Goal;
 use link::Link;
 pub use options::TableOptions;
 use rand::seq::SliceRandom;
+pub use scan::PairScan;
 use serde::{Deserialize, Serialize};
 use sum::Sum;
 
@@ -67,6 +74,8 @@ struct Training<'a> {
     rows: Vec<usize>,
     /// Each row's group; without groups, its own number.
     groups: &'a [u32],
+    /// The parts of the scan of all pairs, if that was run beforehand.
+    scans: &'a [PairScan],
     options: &'a Options,
     run: Run<'a>,
 }
@@ -80,52 +89,66 @@ struct Learned {
     validation: Option<Validation>,
 }
 
-pub(crate) fn fit(
-    table: &Table,
-    target: &Target,
-    groups: Option<&Labels>,
-    options: &Options,
-    run: Run,
-) -> Result<Fitted<TableModel>> {
-    type Trainer = fn(&Training, &mut Vec<String>) -> Result<Learned>;
-    let default_share = if table.rows() >= FEWEST_VALIDATED { VALIDATION } else { 0.0 };
-    // The search needs every row to prove its terms, and `auto` and `implicit` hold out rows of their own.
-    let (train, share): (Trainer, f32) = match options.model {
-        Kind::Auto => (auto::fit, 0.0),
-        Kind::Terms => (discovery::fit, options.validation.unwrap_or(0.0)),
-        Kind::Implicit => (networks::fit_implicit, 0.0),
-        Kind::Nucleus | Kind::Dbn | Kind::HigherOrder => {
-            (networks::fit_network, options.validation.unwrap_or(default_share))
-        }
-        Kind::Lenet => return Err(Error::Data("the lenet model reads pictures, but the data is a table".into())),
-    };
-    let takes_covariates = matches!(options.model, Kind::Auto | Kind::Terms);
-    require(takes_covariates || options.table.covariates.is_empty(), "covariates need --model auto or terms")?;
+type Trainer = fn(&Training, &mut Vec<String>) -> Result<Learned>;
 
-    let mut notes = Vec::new();
-    let encoding = &Encoding::fit(table, &mut notes, run)?;
-    let (values, goal) = (&encoding.schema.bind(table)?, &Goal::new(target));
-    if groups.is_some() && (takes_covariates || options.model == Kind::Implicit) {
-        notes.push("Groups stay together in validation, but p-values take the rows to be independent.".into());
-    }
-    let groups = &groups.map_or_else(|| (0..table.rows() as u32).collect(), |groups| groups.indices().to_vec());
-    let Split { training: rows, validation: held_out } = if share > 0.0 {
-        Split::new(&goal.strata(), groups, share, &mut run.stream("table split", 0))
-    } else {
-        Split { training: (0..table.rows()).collect(), validation: Vec::new() }
-    };
-    let training = Training { table, encoding, values, goal, rows, groups, options, run };
-    let Learned { features, predictor, link, discovery, mut validation } = train(&training, &mut notes)?;
+/// What a table model is trained from.
+#[derive(Clone, Copy)]
+pub(crate) struct TableJob<'a> {
+    pub table: &'a Table,
+    pub target: &'a Target,
+    pub groups: Option<&'a Labels>,
+    pub scans: &'a [PairScan],
+    pub options: &'a Options,
+    pub run: Run<'a>,
+}
 
-    let explanation = discovery.map(|discovery| explain::explain(&discovery, &training)).unwrap_or_default();
-    notes.extend(explanation.headline());
-    let (schema, target_name) = (encoding.schema.clone(), table.target_name().map(str::to_owned));
-    let model = TableModel { schema, target_name, features, predictor, link, explanation };
-    if !held_out.is_empty() {
-        let score = goal.score(&held_out, &model.predict_rows(values, &held_out, run.workers));
-        validation = Some(Validation { examples: held_out.len(), score });
+impl TableJob<'_> {
+    pub fn fit(self) -> Result<Fitted<TableModel>> {
+        let train: Trainer = match self.options.model {
+            Kind::Auto => auto::fit,
+            Kind::Terms => discovery::fit,
+            Kind::Implicit => networks::fit_implicit,
+            Kind::Nucleus | Kind::Dbn | Kind::HigherOrder => networks::fit_network,
+            Kind::Lenet => return Err(Error::Data("the lenet model reads pictures, but the data is a table".into())),
+        };
+        self.prepare(|training, held_out, mut notes| {
+            let Training { encoding, values, goal, run, .. } = *training;
+            let Learned { features, predictor, link, discovery, mut validation } = train(training, &mut notes)?;
+            let explanation = discovery.map(|discovery| explain::explain(&discovery, training)).unwrap_or_default();
+            notes.extend(explanation.headline());
+            let (schema, target_name) = (encoding.schema.clone(), self.table.target_name().map(str::to_owned));
+            let model = TableModel { schema, target_name, features, predictor, link, explanation };
+            if !held_out.is_empty() {
+                let score = goal.score(held_out, &model.predict_rows(values, held_out, run.workers));
+                validation = Some(Validation { examples: held_out.len(), score });
+            }
+            Ok(Fitted { model, validation, threshold: None, ignored: Vec::new(), notes })
+        })
     }
-    Ok(Fitted { model, validation, threshold: None, ignored: Vec::new(), notes })
+
+    /// Encodes and splits the table, and gives `work` the training rows, the held-out ones and the notes so far.
+    fn prepare<T>(self, work: impl FnOnce(&Training, &[usize], Vec<String>) -> Result<T>) -> Result<T> {
+        let Self { table, target, groups, scans, options, run } = self;
+        let searches = matches!(options.model, Kind::Auto | Kind::Terms);
+        require(searches || options.table.covariates.is_empty(), "covariates need --model auto or terms")?;
+        require(searches || scans.is_empty(), "scans need --model auto or terms")?;
+        let share = match options.model {
+            // The search needs every row to prove its terms, and `auto` and `implicit` hold out rows of their own.
+            Kind::Auto | Kind::Implicit => 0.0,
+            Kind::Terms => options.validation.unwrap_or(0.0),
+            _ => options.validation.unwrap_or(if table.rows() >= FEWEST_VALIDATED { VALIDATION } else { 0.0 }),
+        };
+        let mut notes = Vec::new();
+        let encoding = &Encoding::fit(table, &mut notes, run)?;
+        let (values, goal) = (&encoding.schema.bind(table)?, &Goal::new(target));
+        let groups = &groups.map_or_else(|| (0..table.rows() as u32).collect(), |groups| groups.indices().to_vec());
+        let Split { training: rows, validation: held_out } = if share > 0.0 {
+            Split::new(&goal.strata(), groups, share, &mut run.stream("table split", 0))
+        } else {
+            Split { training: (0..table.rows()).collect(), validation: Vec::new() }
+        };
+        work(&Training { table, encoding, values, goal, rows, groups, scans, options, run }, &held_out, notes)
+    }
 }
 
 impl TableModel {
@@ -195,6 +218,15 @@ impl TableModel {
             Predictor::Polynomial(network) if width > 0 => network.check(width, scores),
             _ => Err(misfit()),
         }
+    }
+
+    /// For a model of format 1, whose test found interactions where there were none.
+    pub(crate) fn withdraw_p_values(&mut self, notes: &mut [String]) {
+        self.explanation.withdraw();
+        let claims = notes
+            .iter_mut()
+            .filter(|note| note.starts_with("Significant terms:") || note.starts_with("Nothing found:"));
+        claims.for_each(|note| *note = "The terms were tested by a faulty method.".into());
     }
 
     pub(crate) fn terms(&self) -> Option<TermsExplanation> {

@@ -1,7 +1,7 @@
 //! The papers' networks on tables: the implicit model, the nucleus, the DBN and the explicit higher-order network.
 
 use super::discovery::Discovery;
-use super::encoding::{Condition, Feature, Test};
+use super::encoding::{Condition, Feature};
 use super::goal::Goal;
 use super::link::Link;
 use super::{Learned, Predictor, Training};
@@ -9,8 +9,8 @@ use crate::classic::RowNetwork;
 use crate::data::{LabelledRows, Split};
 use crate::higher_order::RowPolynomial;
 use crate::model::Validation;
+use crate::terms::Test;
 use crate::terms::implicit::{Implicit, Settings, Validated};
-use crate::terms::{Candidates, Term};
 use crate::{Error, Kind, Result};
 
 /// These networks hold their inputs in memory, up to 200 MB of them.
@@ -102,13 +102,14 @@ pub(super) fn fit_implicit(training: &Training, notes: &mut Vec<String>) -> Resu
     });
 
     let terms = model.terms().into_iter().filter(|_| !conditions.is_empty());
-    let terms: Vec<Term> = terms.map(|term| term.into_iter().map(|input| input as u32).collect()).collect();
+    let terms: Vec<Vec<Condition>> =
+        terms.map(|term| term.into_iter().map(|input| conditions[input]).collect()).collect();
     notes.push(format!(
         "Weight elimination, at λ = {lambda:.3}, left {} distinct products among {} units.",
         terms.len(),
         settings.units
     ));
-    let discovery = Discovery::new(training, conditions, Vec::new(), Candidates::Given(&terms))?;
+    let discovery = Discovery::among(training, &terms, notes)?;
     Ok(Learned { features, predictor: Predictor::Implicit(model), link, discovery: Some(discovery), validation })
 }
 

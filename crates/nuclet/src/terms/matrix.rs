@@ -74,8 +74,17 @@ impl BitMatrix {
 /// A word for every 64 items, with a bit set where `is_set` holds.
 #[inline(always)]
 pub(crate) fn pack<T>(items: &[T], is_set: impl Fn(&T) -> bool) -> Vec<u64> {
-    let word = |items: &[T]| items.iter().zip(0..).fold(0, |word, (item, bit)| word | u64::from(is_set(item)) << bit);
-    items.chunks(64).map(word).collect()
+    let half =
+        |items: &[T]| items.iter().zip(0..32).fold(0_u32, |half, (item, bit)| half | u32::from(is_set(item)) << bit);
+    // Plain loops over whole halves of words are inlined, and so vectorised with the caller.
+    let ((whole, rest), mut words) = (items.as_chunks::<32>(), vec![0; items.len().div_ceil(64)]);
+    for (index, items) in whole.iter().enumerate() {
+        words[index / 2] |= u64::from(half(items)) << (index % 2 * 32);
+    }
+    if !rest.is_empty() {
+        words[whole.len() / 2] |= u64::from(half(rest)) << (whole.len() % 2 * 32);
+    }
+    words
 }
 
 #[inline(always)]

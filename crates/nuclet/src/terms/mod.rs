@@ -1,143 +1,238 @@
-//! Sums of products of bipolar inputs: the model of Güler's section 3, and two ways to find its terms.
+//! Main effects and interactions in a table: the searches that propose them, and the test that they must pass.
 //!
-//! [`implicit`] is the paper's own, gradient descent on Eqs. 30-37. The rest is a discrete search for the same sum, since
-//! a product gives no gradient until nearly all its factors are in place. `docs/tables.md` describes both.
+//! A set of columns interacts if the outcome is not a sum of functions of its proper subsets: in log-odds for classes,
+//! and in its own units for a quantity. A term is a product of one factor from each column, and stands for such a set.
+//! [`implicit`] is Güler's own way to find products, by gradient descent on Eqs. 30-37. `docs/interactions.md` is the guide.
 
-mod cholesky;
-mod decoding;
-mod exhaustive;
-mod fit;
-mod hashing;
+mod adjustment;
+mod effects;
+mod exact;
+mod factor;
+mod groups;
 pub mod implicit;
-mod lottery;
+mod inputs;
+mod kinship;
+mod listing;
+mod main_effects;
 mod matrix;
-mod outcome;
-mod scorer;
+mod pairs;
+mod parity;
+pub(crate) mod predictor;
+mod regression;
+mod screen;
 mod search;
 mod selection;
-mod shortlist;
+mod shapes;
 mod significance;
 #[cfg(test)]
 mod tests;
+mod variable;
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
 
-use fit::Fitter;
-pub(crate) use matrix::{BitMatrix, pack};
-pub(crate) use outcome::Outcome;
-use search::{Allowance, Search, Spaces};
+use effects::Interaction;
+pub(crate) use factor::{Factor, Form, Product, Test, round_between};
+pub(crate) use groups::Groups;
+pub(crate) use inputs::Inputs;
+use kinship::Kinship;
+use listing::Listing;
+pub(crate) use pairs::{Pair, merge};
+use parity::{Parities, Spaces};
+use regression::Study;
+pub(crate) use regression::{Estimate, Outcome};
+use search::Search;
 use selection::Selection;
+use serde::{Deserialize, Serialize};
+pub(crate) use shapes::FEW_LEVELS;
 pub(crate) use significance::Significance;
+pub(crate) use variable::{Description, Role};
 
-use crate::Result;
 use crate::run::Run;
+use crate::{Error, Result};
 
 /// The work in a budget of 1.
 const UNIT_BUDGET: f64 = 1e9;
+/// Steps of progress for each outcome.
+const STEPS: usize = 100;
 
-/// The bits of a product, rising.
-pub(crate) type Term = Vec<u32>;
-
-/// What terms are made of, and what they are adjusted for.
-pub(crate) struct Bipolar {
-    /// A line for each input, over the rows.
-    pub bits: BitMatrix,
-    /// The column that each bit came from, never falling.
-    pub sources: Vec<u32>,
-    /// Standardised values that are always in the sum.
-    pub covariates: Vec<Vec<f32>>,
+/// One of a column's factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Choice {
+    pub column: u32,
+    pub factor: u32,
 }
 
-impl Bipolar {
-    pub fn rows(&self) -> usize {
-        self.bits.length()
-    }
+/// The factors of a product, from rising columns.
+pub(crate) type Term = Vec<Choice>;
 
-    /// The same product up to its sign, with several bits of one column replaced by one or none where that is equal.
-    fn shortest(&self, term: &Term) -> Term {
-        let source = |bit: u32| self.sources[bit as usize];
-        let shortest = |group: &[u32]| {
-            if group.len() == 1 {
-                return group.to_vec();
-            }
-            let (product, column) = (self.bits.product(group), source(group[0]));
-            let siblings = self.sources.partition_point(|&other| other < column)
-                ..self.sources.partition_point(|&other| other <= column);
-            let is_equal = |rival: &Term| {
-                (nuclet_kernels::bits::distance(&product, &self.bits.product(rival)) as usize)
-                    .is_multiple_of(self.rows())
-            };
-            siblings.map(|bit| vec![bit as u32]).chain([Term::new()]).find(is_equal).unwrap_or_else(|| group.to_vec())
-        };
-        term.chunk_by(|&a, &b| source(a) == source(b)).flat_map(shortest).collect()
-    }
+/// What to search for, and how hard.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub inputs: &'a Inputs<'a>,
+    /// One for a quantity or for two classes, and otherwise one for each class.
+    pub outcomes: &'a [Outcome<'a>],
+    pub significance: Significance,
+    pub budget: f64,
+    /// How many pairs are tested and returned although they are not significant.
+    pub runners_up: usize,
+    pub run: Run<'a>,
 }
 
-/// The product of two terms: the bits that are in one of them.
-fn times(a: &[u32], b: &[u32]) -> Term {
-    let set = |term: &[u32]| term.iter().copied().collect::<BTreeSet<u32>>();
-    set(a).symmetric_difference(&set(b)).copied().collect()
-}
-
-/// Where candidates come from.
+/// Where candidate interactions come from.
 #[derive(Clone, Copy)]
 pub(crate) enum Candidates<'a> {
-    /// A search with this budget.
-    Searched(f64),
+    Searched,
+    /// The search, with each outcome's pairs already scanned.
+    Scanned(&'a [Vec<Pair>]),
     /// These alone.
     Given(&'a [Term]),
 }
 
-/// The significant terms for one outcome.
-pub(crate) struct Found {
-    pub terms: Vec<Term>,
-    /// The bias, then the covariates' weights, then the terms'.
-    pub weights: Vec<f64>,
-    pub flip: f64,
-    /// For each term, the natural logarithm of its corrected p-value, given the other terms.
-    pub ln_p_values: Vec<f64>,
-    /// Every term up to this order was scored.
-    pub exhaustive_order: usize,
-    /// Whether terms were still being found when the work for them ran out.
-    pub cut_short: bool,
+/// A main effect or an interaction, with its test.
+#[derive(Clone)]
+pub(crate) struct Finding {
+    pub columns: Vec<u32>,
+    /// What the weight belongs to, one for each column.
+    pub factors: Product,
+    /// For a unit of each column that is a number, and for +1 against 0 of each condition.
+    pub estimate: Estimate,
+    /// Corrected for every term that could have been searched, and not corrected.
+    pub ln_p_value: f64,
+    pub ln_plain_p_value: f64,
+    pub is_linked: bool,
+    /// Further products of an interaction's columns that improve the fit.
+    pub refinements: Vec<Product>,
+    /// A main effect in full, as products and their weights; and whether that is more than one line or step.
+    pub shape: Vec<(Product, f64)>,
+    pub is_curve: bool,
 }
 
-/// Finds the terms of each of `significance.outcomes` outcomes, which `outcome` makes one at a time.
-pub(crate) fn find(
-    inputs: &Bipolar,
-    outcome: impl Fn(usize) -> Outcome,
-    significance: Significance,
-    candidates: Candidates,
-    run: Run,
-) -> Result<Vec<Found>> {
-    /// Steps of progress for each outcome.
-    const STEPS: usize = 100;
-    let (count, spaces) = (significance.outcomes, std::cell::LazyCell::new(|| Spaces::new(inputs)));
-    let mut all: Vec<Found> = Vec::with_capacity(count);
-    for index in 0..count {
-        let outcome = &outcome(index);
-        let fitter = Fitter { inputs, outcome, workers: run.workers, work: 0.into() };
-        let mut selection = Selection::new(fitter, significance);
-        let (mut exhaustive_order, mut cut_short) = (0, false);
-        let report = |share: f64| run.advance("terms", ((index as f64 + share) * STEPS as f64) as usize, count * STEPS);
-        match candidates {
-            Candidates::Given(terms) => while selection.admit(terms.iter().cloned()) {},
-            Candidates::Searched(budget) => {
-                let share = UNIT_BUDGET / count as f64;
-                let allowance = Allowance { searching: budget * share, growing: 3.0 * budget.max(1.0) * share };
-                let hints = all.iter().flat_map(|found| &found.terms).filter(|term| term.len() > 2).take(64).cloned();
-                let run = Run { seed: run.seed.wrapping_add((index as u64) << 40), ..run };
-                let mut search = Search::new(selection, hints.collect(), allowance, run, &report);
-                search.run(&spaces)?;
-                (selection, exhaustive_order, cut_short) =
-                    (search.selection, search.covered, search.late_terms.is_some());
-            }
-        }
-        let (fit, evidence) = selection.finish(&|| report(1.0))?;
-        let ln_p_values =
-            fit.terms.iter().zip(evidence).map(|(term, nats)| significance.ln_p_value(term.len(), nats)).collect();
-        let (weights, flip) = (fit.weights().to_vec(), fit.flip());
-        all.push(Found { terms: fit.terms, weights, flip, ln_p_values, exhaustive_order, cut_short });
+/// What was found for one outcome.
+pub(crate) struct Found {
+    /// All that is significant, each given the rest.
+    pub findings: Vec<Finding>,
+    pub runners_up: Vec<Finding>,
+    /// The regression columns of the findings and the covariates.
+    pub products: Vec<Product>,
+    /// Products of conditions that predict well, although they may not be significant interactions.
+    pub useful: Vec<Product>,
+    /// Every term up to this order was scored.
+    pub exhaustive_order: usize,
+    /// Whether terms were still being found when the work or the room for them ran out.
+    pub cut_short: bool,
+    /// The share of the residual variance that kinship explains; `None` without genotypes.
+    pub heritability: Option<f32>,
+    pub is_testable: bool,
+}
+
+impl<'a> Task<'a> {
+    /// A checksum of the binned inputs and the outcome, by which the parts of a scan know their table.
+    pub fn fingerprint(self) -> u32 {
+        let (mut hasher, inputs) = (crc32fast::Hasher::new(), self.inputs);
+        (0..inputs.bins.lines()).for_each(|line| hasher.update(bytemuck::cast_slice(inputs.bins.line(line))));
+        inputs.strata.iter().for_each(|strata| hasher.update(bytemuck::cast_slice(&strata.of_row)));
+        hasher.update(bytemuck::cast_slice(&inputs.searched));
+        hasher.update(match self.outcomes[0] {
+            Outcome::Class { labels, .. } => bytemuck::cast_slice(labels),
+            Outcome::Values { values, .. } => bytemuck::cast_slice(values),
+        });
+        hasher.finalize()
     }
-    Ok(all)
+
+    /// One of several parts of the scan of all pairs, for each outcome.
+    pub fn scan(self, part: [usize; 2]) -> Result<Vec<Vec<Pair>>> {
+        let kinship = Kinship::new(self.inputs, self.run)?;
+        let scan = |&outcome: &Outcome<'a>| {
+            let (selection, _) = self.main_effects(outcome, kinship.as_ref());
+            pairs::scan(self.inputs, &selection.null.slopes(&selection.study), part, self.run)
+        };
+        self.outcomes.iter().map(scan).collect()
+    }
+
+    pub fn find(self, candidates: Candidates) -> Result<Vec<Found>> {
+        let Self { inputs, outcomes, significance, run, .. } = self;
+        let (kinship, spaces) = (Kinship::new(inputs, run)?, LazyCell::new(|| Spaces::new(inputs)));
+        let (mut searched, mut hints) = (Vec::new(), Vec::new());
+        for (index, &outcome) in outcomes.iter().enumerate() {
+            let report = |share: f64| {
+                run.advance("terms", ((index as f64 + share) * STEPS as f64) as usize, outcomes.len() * STEPS)
+            };
+            report(0.0)?;
+            let (mut selection, is_testable) = self.main_effects(outcome, kinship.as_ref());
+            let (mut exhaustive_order, mut cut_short, mut runners_up) = (0, !selection.has_room(), Vec::new());
+            let mut useful = Vec::new();
+            let pairs = match candidates {
+                Candidates::Searched => {
+                    Some(pairs::scan(inputs, &selection.null.slopes(&selection.study), [0, 1], run)?)
+                }
+                Candidates::Scanned(pairs) => Some(self.checked(pairs.get(index))?),
+                Candidates::Given(terms) => {
+                    while selection.admit(terms) | selection.grow_main_effects() {}
+                    None
+                }
+            };
+            if let Some(pairs) = pairs {
+                let share = UNIT_BUDGET / outcomes.len() as f64;
+                let run = Run { seed: run.seed.wrapping_add((index as u64) << 40), ..run };
+                let mut parities = Parities::new(inputs, self.budget * share, run, &report);
+                let mut search = Search::new(selection, &pairs, hints.clone(), 3.0 * self.budget.max(1.0) * share);
+                search.run(&mut parities, &spaces, run)?;
+                runners_up = search.runners_up(self.runners_up.div_ceil(outcomes.len()));
+                (exhaustive_order, cut_short) = (parities.covered, cut_short || search.late_terms.is_some());
+                (selection, useful) = (search.selection, search.useful);
+            }
+            let long = selection.effects.interactions.iter().map(Interaction::lead).filter(|term| term.len() > 2);
+            hints.extend(long.take(64_usize.saturating_sub(hints.len())).cloned());
+            let heritability =
+                kinship.as_ref().map(|_| selection.study.relatives.as_ref().map_or(0.0, |all| all.heritability));
+            let (findings, products) = (Vec::new(), selection.effects.products(inputs));
+            let found = Found {
+                findings,
+                runners_up: Vec::new(),
+                products,
+                useful,
+                exhaustive_order,
+                cut_short,
+                heritability,
+                is_testable,
+            };
+            searched.push((selection.study, selection.effects, runners_up, found));
+        }
+
+        let all: Vec<Vec<Product>> = searched.iter().map(|(.., found)| found.products.clone()).collect();
+        let list = |(index, (study, effects, pairs, found))| {
+            let go_on = || run.advance("testing terms", index, outcomes.len());
+            let mut listing = Listing::new(&study, significance, effects, &all, &go_on);
+            let runners_up = listing.runners_up(pairs)?;
+            let findings = [listing.interactions()?, listing.main_effects()?].concat();
+            Ok(Found { findings, runners_up, products: listing.effects.products(inputs), ..found })
+        };
+        searched.into_iter().enumerate().map(list).collect()
+    }
+
+    /// The model that pairs are first scanned against, and whether the covariates leave anything to test.
+    fn main_effects(self, outcome: Outcome<'a>, kinship: Option<&Kinship>) -> (Selection<'a>, bool) {
+        // A fit costs the rows times the square of the products.
+        let affordable =
+            (8.0 * UNIT_BUDGET * self.budget.max(1.0) / (self.inputs.rows * self.outcomes.len()) as f64).sqrt();
+        let room = (affordable as usize).clamp(60, 600).min(self.inputs.rows / 3 + 2);
+        let mut selection = Selection::new(Study::new(self.inputs, outcome, self.run.workers), self.significance, room);
+        let is_testable = selection.adjust(kinship);
+        (selection, is_testable)
+    }
+
+    /// Pairs that were read from a file, if they are this table's.
+    fn checked(self, pairs: Option<&Vec<Pair>>) -> Result<Vec<Pair>> {
+        let exists = |choice: &Choice| {
+            let variable = self.inputs.variables.get(choice.column as usize).filter(|variable| variable.is_searched());
+            variable.is_some_and(|variable| (choice.factor as usize) < variable.factors.len())
+        };
+        let fits = |pairs: &&Vec<Pair>| {
+            pairs.iter().all(|(_, pair)| pair.iter().all(exists) && pair[0].column < pair[1].column)
+        };
+        pairs
+            .filter(fits)
+            .cloned()
+            .ok_or_else(|| Error::Data("a scan holds pairs that this table does not have".into()))
+    }
 }

@@ -1,223 +1,198 @@
 //! The outer loop: against the current residuals, try ever costlier searches until one offers a significant term.
-//!
-//! Work is counted, never timed, so that a seed gives one model. Its unit is about a nanosecond of one core.
 
+use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering;
 
-use super::lottery::Lottery;
-use super::scorer::{Scorer, Space};
+use super::effects::{self, Interaction, SHORT, columns};
+use super::factor::{Factor, Product};
+use super::pairs::{self, Pair};
+use super::parity::{Judge, Parities, Spaces};
 use super::selection::Selection;
-use super::shortlist::Shortlist;
-use super::{Bipolar, Term, exhaustive};
+use super::{Choice, Term};
 use crate::Result;
 use crate::run::Run;
 
-/// Terms for one outcome, beyond which only the wide searches may add a few.
+/// Interactions of one outcome, beyond which only the wide searches may add a few.
 const MOST_TERMS: usize = 100;
 const LATE_TERMS: usize = 12;
 const LATE_TERMS_A_SEARCH: usize = 2;
-/// The best candidates of a search whose neighbours are tried, and how often that is repeated.
-const CLIMBERS: usize = 4;
-const CLIMBS: usize = 3;
-
-/// The work that one outcome may take.
-#[derive(Clone, Copy)]
-pub(super) struct Allowance {
-    /// For terms beyond pairs. Single bits and pairs are always covered.
-    pub searching: f64,
-    /// For adding and refitting terms.
-    pub growing: f64,
-}
-
-/// All bits and, where columns have several, the most even bit of each column. A term among those few is far cheaper to
-/// find, and often lies next to the true one.
-pub(super) struct Spaces {
-    all: Space,
-    core: Option<Space>,
-}
-
-impl Spaces {
-    pub fn new(inputs: &Bipolar) -> Self {
-        let bits: Vec<u32> = (0..inputs.bits.lines() as u32).collect();
-        let skew = |bit: u32| inputs.bits.mean(bit as usize).abs();
-        let core: Vec<u32> = bits
-            .chunk_by(|&a, &b| inputs.sources[a as usize] == inputs.sources[b as usize])
-            .filter_map(|bits| bits.iter().copied().min_by(|&a, &b| skew(a).total_cmp(&skew(b))))
-            .collect();
-        let core = (core.len() > 2 && 2 * core.len() <= bits.len()).then(|| Space::new(inputs, core));
-        Self { all: Space::new(inputs, bits), core }
-    }
-}
+const UNIONS: usize = 8;
+const MOST_USEFUL: usize = 12;
+/// Terms among which products of two and three are tried.
+const COMBINED: usize = 10;
+/// Candidates of the costly searches that are kept, so that several terms from one search need no second one.
+const POOLED: usize = 128;
+const PAIR_VALUES: usize = 4_000_000;
+/// The pairs are scanned again after a find if that takes at most this share of the allowance.
+const RESCAN: f64 = 0.05;
 
 pub(super) struct Search<'a> {
     pub selection: Selection<'a>,
-    /// Every term up to this order has been scored against the current residuals.
-    pub covered: usize,
     /// Terms admitted since the model outgrew its allowance.
     pub late_terms: Option<usize>,
-    /// Candidates that may become significant once other terms are in.
+    /// Plain ±1 products that would predict well, whether or not they add to their own parts.
+    pub useful: Vec<Product>,
+    /// The best of the latest scan of all pairs.
+    pairs: Vec<Term>,
     pool: Vec<Term>,
-    allowance: Allowance,
-    searched: f64,
-    /// The search ends when it has done this much.
-    deadline: f64,
-    streams: u64,
-    run: Run<'a>,
-    report: &'a dyn Fn(f64) -> Result<()>,
+    /// The work that adding and refitting terms may take.
+    allowance: f64,
 }
 
 impl<'a> Search<'a> {
-    /// `hints` are tried first. `report` hears the share of the work that is done.
-    pub fn new(
-        selection: Selection<'a>,
-        hints: Vec<Term>,
-        allowance: Allowance,
-        run: Run<'a>,
-        report: &'a dyn Fn(f64) -> Result<()>,
-    ) -> Self {
-        let deadline = allowance.searching;
-        Self {
-            selection,
-            covered: 0,
-            late_terms: None,
-            pool: hints,
-            allowance,
-            searched: 0.0,
-            deadline,
-            streams: 0,
-            run,
-            report,
-        }
+    /// `pairs` were scanned against the selection's main effects. `hints` are tried with them.
+    pub fn new(selection: Selection<'a>, pairs: &[Pair], hints: Vec<Term>, allowance: f64) -> Self {
+        let pairs = terms(pairs, selection.study.inputs.rows);
+        selection.study.work.store(0, Ordering::Relaxed);
+        Self { selection, late_terms: None, useful: Vec::new(), pairs, pool: hints, allowance }
     }
 
-    pub fn run(&mut self, spaces: &Spaces) -> Result<()> {
+    pub fn run(
+        &mut self,
+        parities: &mut Parities,
+        spaces: &LazyCell<Spaces, impl FnOnce() -> Spaces>,
+        run: Run,
+    ) -> Result<()> {
+        let inputs = self.selection.study.inputs;
+        let mut is_scanned = true;
         loop {
-            self.spend(0.0)?;
-            let residuals = self.selection.fitter.residuals(&self.selection.fit);
-            let scorer = Scorer::new(&spaces.all, &residuals, self.selection.significance);
-            self.charge((40 + spaces.all.len() / 8) as f64 * residuals.len() as f64);
-            let grown = self.selection.fitter.work.load(Ordering::Relaxed) as f64;
-            if grown > self.allowance.growing || self.selection.fit.terms.len() >= MOST_TERMS {
+            if run.progress.cancelled() {
+                return Err(crate::Error::Cancelled);
+            }
+            let Selection { study, effects, .. } = &self.selection;
+            let is_spent = study.work.load(Ordering::Relaxed) as f64 > self.allowance;
+            if is_spent || effects.interactions.len() >= MOST_TERMS || !self.selection.has_room() && !is_scanned {
                 self.late_terms = Some(0);
-            } else if self.search_nearby(&scorer) || self.selection.shorten() {
+            } else if self.search_nearby() {
+                is_scanned = false;
                 continue;
             }
-            if !self.search_widely(&scorer, spaces.core.as_ref())? {
-                break;
+            let slopes = self.selection.null.slopes(&self.selection.study);
+            if !std::mem::replace(&mut is_scanned, true) && pairs::work(inputs) <= RESCAN * self.allowance {
+                self.selection.study.work.fetch_add(pairs::work(inputs) as u64, Ordering::Relaxed);
+                self.pairs = terms(&pairs::scan(inputs, &slopes, [0, 1], run)?, inputs.rows);
+                if self.late_terms.is_none() && self.selection.admit(&self.pairs) {
+                    is_scanned = false;
+                    continue;
+                }
             }
-            // A new term may unmask another, so a find earns a little more work.
-            self.deadline =
-                self.deadline.max(self.searched + self.allowance.searching / 3.0).min(1.5 * self.allowance.searching);
+            if inputs.searched.len() < 3
+                || !self.could_admit(3)
+                || !parities.search(spaces, &slopes, self.selection.significance, self)?
+            {
+                return Ok(());
+            }
+            is_scanned = false;
         }
-        Ok(())
     }
 
-    /// Single bits, earlier candidates, and the neighbours and products of the model's terms.
-    fn search_nearby(&mut self, scorer: &Scorer) -> bool {
-        let mut shortlist = Shortlist::default();
-        for term in self.pool.iter().chain(&self.selection.products()) {
-            scorer.offer(term, &mut shortlist);
-        }
-        for term in self.selection.fit.terms.iter().chain([&Term::new()]) {
-            self.charge(exhaustive::neighbours(scorer, term, &mut shortlist));
-        }
-        self.admit(scorer, shortlist)
+    /// The best `count` pairs of columns that are not in the model.
+    pub fn runners_up(&self, count: usize) -> Vec<Term> {
+        let (selection, mut seen) = (&self.selection, BTreeSet::new());
+        let is_open = |term: &&Term| term.len() == 2 && selection.effects.place(term).is_none();
+        let open: Vec<Term> = self.pairs.iter().chain(&self.pool).filter(is_open).cloned().collect();
+        let ranked = selection
+            .score(open.iter().collect(), &selection.null.slopes(&selection.study))
+            .into_iter()
+            .map(|(_, pair)| pair);
+        ranked.filter(|pair| seen.insert(columns(pair).collect::<Vec<_>>())).take(count).collect()
     }
 
-    /// Whether a term was admitted before the work ran out.
-    fn search_widely(&mut self, scorer: &Scorer, core: Option<&Space>) -> Result<bool> {
-        self.covered = 1;
-        let mut covered = 1;
-        let admitted = self.search_exhaustively(scorer, scorer, 0.5, &mut covered)?;
-        self.covered = covered;
-        if admitted || covered >= scorer.space.len() || !self.could_admit(covered + 1) {
-            return Ok(admitted);
+    /// Earlier candidates, then main effects, then the neighbours and products of the model's terms.
+    fn search_nearby(&mut self) -> bool {
+        if self.selection.admit(&[&self.pairs[..], &self.pool].concat()) {
+            return true;
         }
-        let core = core.map(|core| Scorer::new(core, scorer.residuals, scorer.significance));
-        let mut lottery = Lottery::new();
-        lottery.enter(scorer, covered, self.deadline - self.searched);
-        if let Some(core) = &core {
-            if self.search_exhaustively(core, scorer, 0.15, &mut covered)? {
-                return Ok(true);
-            }
-            lottery.enter(core, covered, self.deadline - self.searched);
+        if !self.selection.effects.interactions.is_empty() && self.selection.grow_main_effects() {
+            return true;
         }
-        while self.searched < self.deadline
-            && let Some((found, work)) = lottery.round(self.deadline - self.searched, &mut self.streams, self.run)
+        self.pool.splice(..0, [self.selection.neighbours(), self.products()].concat());
+        let is_admitted = self.selection.admit(&self.pool);
+        self.pool.truncate(POOLED);
+        is_admitted || self.selection.admit(&self.unions())
+    }
+
+    /// The terms that most of the model's own are parts of. So little of one may be left that no screen would pass it.
+    fn unions(&self) -> Vec<Term> {
+        let effects = &self.selection.effects;
+        let leads: Vec<&Term> = effects.interactions.iter().map(Interaction::lead).collect();
+        let mut counts = BTreeMap::new();
+        for (first, second) in
+            leads.iter().enumerate().flat_map(|(at, first)| leads[..at].iter().map(move |second| (first, second)))
         {
-            self.spend(work)?;
-            if self.admit_from_afar(scorer, found) {
-                return Ok(true);
+            let mut union = [&first[..], second].concat();
+            union.sort();
+            union.dedup_by_key(|choice| choice.column);
+            if union.len() <= SHORT + 1 && effects.place(&union).is_none() {
+                *counts.entry(union).or_insert(0) += 1;
             }
         }
-        Ok(false)
+        let mut unions: Vec<(Term, usize)> = counts.into_iter().collect();
+        unions.sort_by_key(|(union, count)| Reverse((count * 64) >> union.len()));
+        unions.into_iter().take(UNIONS).map(|(union, _)| union).collect()
     }
 
-    /// Raises `covered` while the next order of `searched` takes at most `share` of the work that is left.
-    fn search_exhaustively(
-        &mut self,
-        searched: &Scorer,
-        all: &Scorer,
-        share: f64,
-        covered: &mut usize,
-    ) -> Result<bool> {
-        for order in *covered + 1..=searched.space.len() {
-            let work = exhaustive::work(searched, order);
-            if order == 2 {
-                self.charge(work.min(self.allowance.growing / 16.0));
-            } else if work <= share * (self.deadline - self.searched) && self.could_admit(order) {
-                self.spend(work)?;
-            } else {
-                break;
-            }
-            let found = exhaustive::all_of_order(searched, order, self.run)?;
-            *covered = order;
-            if self.admit_from_afar(all, found) {
-                return Ok(true);
+    /// A product of uneven conditions is mostly its lower interactions, and few rows may show its own order.
+    fn note_if_useful(&mut self, term: Option<&Term>) {
+        let Selection { study, null, significance, .. } = &self.selection;
+        let Some(term) = term.filter(|term| term.len() > 2 && self.useful.len() < MOST_USEFUL) else { return };
+        let product: Product = study.inputs.factors(term).into_iter().map(Factor::uncentred).collect();
+        let direction = null.directions(study, std::slice::from_ref(&product)).remove(0);
+        if null.score(study, &direction).gain(study) > significance.cost(study.inputs, term) {
+            effects::extend(&mut self.useful, [product]);
+        }
+    }
+
+    /// The products of two and of three of the first terms. A search may meet one of those before the terms themselves.
+    fn products(&self) -> Vec<Term> {
+        let Selection { study, effects, .. } = &self.selection;
+        let flags = effects.mains.keys().filter(|&&column| study.inputs.variable(column).factors.len() == 1);
+        let flags = flags.filter(|&&column| study.inputs.variable(column).is_searched());
+        let leads = effects.interactions.iter().map(Interaction::lead).cloned();
+        let terms: Vec<Term> =
+            leads.chain(flags.map(|&column| vec![Choice { column, factor: 0 }])).take(COMBINED).collect();
+        let times = |a: &Term, b: &Term| {
+            let mut product: Term =
+                a.iter().chain(b).copied().filter(|choice| a.contains(choice) != b.contains(choice)).collect();
+            product.sort();
+            product.dedup_by_key(|choice| choice.column);
+            product
+        };
+        let mut products = Vec::new();
+        for (index, first) in terms.iter().enumerate() {
+            for (earlier, second) in terms[..index].iter().enumerate() {
+                let pair = times(first, second);
+                products.extend(terms[..earlier].iter().map(|third| times(&pair, third)));
+                products.push(pair);
             }
         }
-        Ok(false)
+        products
+    }
+}
+
+impl Judge for Search<'_> {
+    fn could_admit(&self, order: usize) -> bool {
+        self.selection.null.unexplained() > self.selection.significance.usual_cost(order)
     }
 
-    /// Whether to start again. It keeps the candidates, so that several terms from one costly search need no second one.
-    fn admit_from_afar(&mut self, scorer: &Scorer, found: Shortlist) -> bool {
+    fn offer(&mut self, candidates: Vec<Term>) -> bool {
+        self.note_if_useful(candidates.first());
         if let Some(count) = self.late_terms {
             // Starting again would meet the same crowd of small short terms, and never reach the longer searches.
             let turns = 0..LATE_TERMS_A_SEARCH.min(LATE_TERMS - count);
-            self.late_terms = Some(count + turns.take_while(|_| self.admit(scorer, found.clone())).count());
+            self.late_terms = Some(count + turns.take_while(|_| self.selection.admit(&candidates)).count());
             return false;
         }
-        self.pool.splice(..0, found.terms().cloned());
-        self.pool.truncate(256);
-        self.admit(scorer, found)
+        let is_admitted = !candidates.is_empty() && self.selection.admit(&candidates);
+        self.pool.splice(..0, candidates);
+        self.pool.truncate(POOLED);
+        is_admitted
     }
+}
 
-    /// Climbs from the best candidates to better neighbours, and admits the best if it is significant.
-    fn admit(&mut self, scorer: &Scorer, mut shortlist: Shortlist) -> bool {
-        let mut climbed: Vec<Term> = Vec::new();
-        for _ in 0..CLIMBS {
-            let best: Vec<Term> =
-                shortlist.terms().take(CLIMBERS).filter(|term| !climbed.contains(term)).cloned().collect();
-            best.iter().for_each(|term| self.charge(exhaustive::neighbours(scorer, term, &mut shortlist)));
-            climbed.extend(best);
-        }
-        self.selection.admit(shortlist.terms().cloned())
-    }
-
-    /// Whether enough is left unexplained to pay for a term of this order.
-    fn could_admit(&self, order: usize) -> bool {
-        let Selection { fit, fitter, significance, .. } = &self.selection;
-        fit.nats.min(0.7 * fitter.inputs.rows() as f64) > significance.cost(order)
-    }
-
-    /// Counts work against the allowance for growing.
-    fn charge(&self, work: f64) {
-        self.selection.fitter.work.fetch_add(work as u64, Ordering::Relaxed);
-    }
-
-    /// Counts work against the allowance for searching.
-    fn spend(&mut self, work: f64) -> Result<()> {
-        self.searched += work;
-        (self.report)((self.searched / self.deadline.max(1.0)).min(1.0))
-    }
+/// The best of the pairs: fewer in a tall table, where each costs more to look at and the scan ranks them better.
+fn terms(pairs: &[Pair], rows: usize) -> Vec<Term> {
+    pairs.iter().take((PAIR_VALUES / rows).max(POOLED / 2)).map(|(_, pair)| pair.to_vec()).collect()
 }

@@ -1,177 +1,222 @@
-//! Which of the candidates that the searches offer enter the model, and which terms leave it.
+//! Which of the interactions that the searches offer enter the model.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::fit::{Fit, Fitter};
+use super::effects::{self, Effects, Interaction, SHORT, columns};
+use super::exact::Trial;
+use super::factor::Product;
+use super::regression::{Null, Regression, Study};
+use super::screen::Screen;
 use super::significance::Significance;
-use super::{Term, times};
-use crate::Result;
+use super::{Choice, Term};
 
-/// Candidates that get a full refit, of those that the score test likes.
-const REFITTED: usize = 3;
-/// Terms among which products of two and three are tried.
-const COMBINED: usize = 10;
-/// How often a term may enter, so that no pair of moves can undo each other for ever.
-const MOST_ENTRIES: u8 = 2;
+/// Candidates that are scored beside the whole model: always the few with the best rough gains, and further ones that
+/// gain a share of their cost, as far as some multiplications allow.
+const SCORED: [usize; 2] = [24, 256];
+const ROUGHLY_PROMISING: f64 = 0.4;
+const SCORING: usize = 50_000_000;
+/// Of those, the most that are improved and then tested exactly in one round.
+const TRIED: usize = 4;
+/// The shares of its cost that a candidate must gain to be improved, and then to be tested exactly.
+const PROMISING: [f64; 2] = [0.5, 0.7];
+/// How often a term may be tested exactly. Failing once is not final, since later terms may unmask it.
+const MOST_TRIALS: u8 = 2;
+/// Terms of one set of columns, and what a further one must gain beyond the logarithm of their possible number.
+const MOST_REFINEMENTS: usize = 10;
+const REFINEMENT: f64 = 2.5;
+/// The factors on each stem that are offered as neighbours.
+const NEIGHBOURS: usize = 4;
+/// The main effects that are such stems.
+const EXTENDED_MAINS: usize = 6;
 
-/// A model in which every term is significant.
+/// A model of one outcome, in which every interaction was significant when it entered.
 pub(super) struct Selection<'a> {
-    pub fitter: Fitter<'a>,
+    pub study: Study<'a>,
     pub significance: Significance,
-    pub fit: Fit,
-    entries: HashMap<Term, u8>,
+    pub effects: Effects,
+    /// The fit of `effects`.
+    pub null: Null,
+    /// How often each column's main effect has changed.
+    pub changes: HashMap<u32, u8>,
+    trials: HashMap<Term, u8>,
+    /// The products that the model may grow to.
+    room: usize,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(fitter: Fitter<'a>, significance: Significance) -> Self {
-        Self { fit: fitter.fit(Vec::new(), None), fitter, significance, entries: HashMap::new() }
+    pub fn new(study: Study<'a>, significance: Significance, room: usize) -> Self {
+        let included = Arc::new(study.included(|_| true));
+        let null = Null::new(&study, Regression::new(&study, vec![Product::new()], included, None), None);
+        let (effects, changes, trials) = Default::default();
+        Self { study, significance, effects, null, changes, trials, room }
     }
 
-    /// Admits the candidate whose evidence most exceeds its cost, if any does.
-    pub fn admit(&mut self, candidates: impl IntoIterator<Item = Term>) -> bool {
-        let mut candidates: Vec<Term> = candidates.into_iter().map(|term| self.fitter.inputs.shortest(&term)).collect();
+    /// Whether more than the covariates, which always fit, may enter.
+    pub fn has_room(&self) -> bool {
+        let inputs = self.study.inputs;
+        let is_searched =
+            |product: &&Product| product.first().is_some_and(|factor| inputs.variable(factor.column).is_searched());
+        self.null.fit.products.iter().filter(is_searched).count() < self.room
+    }
+
+    pub fn refit(&mut self) {
+        self.null = self.null.refit(&self.study, self.effects.products(self.study.inputs));
+    }
+
+    /// Admits the best candidate that is significant, or that refines an interaction of the model; false if none does.
+    pub fn admit(&mut self, candidates: &[Term]) -> bool {
+        let slopes = self.null.slopes(&self.study);
+        let mut ranked = self.rank(candidates, &slopes);
+        ranked.retain(|(gain, term)| {
+            *gain > PROMISING[0] * self.cost(term) && (*gain > self.cost(term) || self.effects.place(term).is_none())
+        });
+        let mut tried: Vec<Term> = Vec::new();
+        for (gain, term) in ranked.into_iter().take(TRIED) {
+            let (gain, term) = self.improve(gain, term, &slopes);
+            if let Some(place) = self.effects.place(&term) {
+                if gain <= self.cost(&term) {
+                    continue;
+                }
+                self.effects.interactions[place].0.push(term);
+            } else if gain > PROMISING[1] * self.cost(&term) && !tried.contains(&term) {
+                tried.push(term.clone());
+                *self.trials.entry(term.clone()).or_default() += 1;
+                let trial =
+                    Trial::new(&self.study, (&self.effects, &self.null.fit.products), &term, |_| true, &self.null);
+                if trial.score.gain(&self.study) <= self.cost(&term) {
+                    continue;
+                }
+                self.effects.interactions.push(Interaction(vec![term]));
+            } else {
+                continue;
+            }
+            self.refit();
+            return true;
+        }
+        false
+    }
+
+    /// [`score`](Self::score) of the candidates that may enter.
+    fn rank(&self, candidates: &[Term], slopes: &[f32]) -> Vec<(f64, Term)> {
+        self.score(candidates.iter().filter(|term| self.may_enter(term)).collect(), slopes)
+    }
+
+    /// The best of the candidates with their gains beside the model, by falling merit.
+    pub fn score(&self, mut candidates: Vec<&Term>, slopes: &[f32]) -> Vec<(f64, Term)> {
+        let inputs = self.study.inputs;
         candidates.sort();
         candidates.dedup();
-        candidates.retain(|term| !term.is_empty() && self.may_enter(term));
-        if candidates.is_empty() {
-            return false;
+        if candidates.len() > SCORED[0] {
+            self.study.charge(candidates.iter().map(|term| (2 * term.len() + 8) * inputs.rows).sum());
+            let merit = |term: &&Term| {
+                self.null.rough_gain(&self.study, slopes, &effects::product(inputs, term)) - self.cost(term)
+            };
+            let mut merits: Vec<(f64, &Term)> = candidates.iter().map(|term| (merit(term), *term)).collect();
+            merits.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let is_promising = |(merit, term): &&(f64, &Term)| *merit > (ROUGHLY_PROMISING - 1.0) * self.cost(term);
+            let affordable = SCORED[1].min(SCORING / (inputs.rows * self.null.fit.products.len()));
+            let count = merits.iter().take(affordable).take_while(is_promising).count().max(SCORED[0]);
+            candidates = merits.into_iter().take(count).map(|(_, term)| term).collect();
         }
-        let gains = self.fitter.gains(&self.fit, &candidates);
-        // The score test understates a strong term, hence half the cost.
-        let promising = candidates.into_iter().zip(gains).filter(|(term, gain)| *gain > 0.5 * self.cost(term));
-        let mut ranked: Vec<(f64, Term)> = promising.map(|(term, gain)| (gain - self.cost(&term), term)).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-        let mut best: Option<(f64, Fit)> = None;
-        for (promise, term) in ranked.into_iter().take(REFITTED) {
-            if best.as_ref().is_some_and(|(merit, _)| promise < 0.8 * merit) {
-                break;
-            }
-            let with = self.trimmed(self.extended(&self.fit, term), &self.fit);
-            let term = with.terms.last().expect("a term was added");
-            let merit = self.fitter.evidence(term, &with, &self.fit) - self.cost(term);
-            if merit > best.as_ref().map_or(0.0, |best| best.0) {
-                best = Some((merit, with));
-            }
-        }
-        let Some((_, fit)) = best else { return false };
-        self.take(fit);
-        while self.drop_weak() {}
-        true
+        let products: Vec<Product> = candidates.iter().map(|term| effects::product(inputs, term)).collect();
+        let directions = self.null.directions(&self.study, &products);
+        let gains = directions.iter().map(|direction| self.null.score(&self.study, direction).gain(&self.study));
+        let mut ranked: Vec<(f64, Term)> = gains.zip(candidates.into_iter().cloned()).collect();
+        ranked.sort_by(|a, b| (b.0 - self.cost(&b.1)).total_cmp(&(a.0 - self.cost(&a.1))));
+        ranked
     }
 
-    /// Replaces a term by a shorter one that does nearly as well: its product with one or two others, or a part of it.
-    pub fn shorten(&mut self) -> bool {
-        let terms = &self.fit.terms;
-        if terms.len() < 2 || terms.len() > COMBINED {
-            return false;
+    /// The model's main effects and short terms with one factor more, or with one in the place of another.
+    pub fn neighbours(&self) -> Vec<Term> {
+        let (inputs, slopes) = (self.study.inputs, self.null.slopes(&self.study));
+        let leads = self.effects.interactions.iter().map(Interaction::lead).filter(|term| term.len() <= SHORT);
+        let mut stems: Vec<Term> = leads.flat_map(|term| shorter(term).chain([term.clone()])).collect();
+        // A strong main effect makes the rows' weights uneven, and the scan of all pairs then underrates its partners.
+        let mains = self.strongest_main_effects();
+        let mut found: Vec<Term> = (0..mains.len())
+            .flat_map(|later| mains[..later].iter().map(|&one| with(&[one], mains[later])).collect::<Vec<_>>())
+            .collect();
+        stems.extend(mains.into_iter().map(|main| vec![main]));
+        stems.sort();
+        stems.dedup();
+        for stem in stems {
+            let screen = Screen::new(&self.study, &slopes, &stem);
+            let others: Vec<u32> =
+                inputs.searched.iter().copied().filter(|other| columns(&stem).all(|own| own != *other)).collect();
+            let bar = (0.3 * self.significance.usual_cost(stem.len() + 1)).min(2.0 * REFINEMENT);
+            found.extend(
+                screen.best(&others, bar as f32).into_iter().take(NEIGHBOURS).map(|(_, choice)| with(&stem, choice)),
+            );
         }
-        let products = self.products();
-        let shorter = (0..terms.len()).find_map(|index| {
-            let (term, without) = (&terms[index], self.without(index));
-            let trimmed = self.trimmed(self.extended(&without, term.clone()), &without);
-            if trimmed.terms.last() != Some(term) {
-                return Some(trimmed);
-            }
-            // The sign of a + b + c is also that of a + b - abc.
-            let rivals: Vec<Term> = products.iter().filter(|rival| rival.len() < term.len()).cloned().collect();
-            let gains = self.fitter.gains(&without, &rivals);
-            let (rival, _) = rivals.into_iter().zip(gains).max_by(|a, b| a.1.total_cmp(&b.1))?;
-            let saved = self.cost(term) - self.cost(&rival);
-            Some(self.extended(&without, rival)).filter(|fit| fit.nats < self.fit.nats + saved)
-        });
-        let Some(fit) = shorter else { return false };
-        self.take(fit);
-        while self.drop_weak() {}
-        true
+        found
     }
 
-    /// The products of two and of three of the first terms.
-    pub fn products(&self) -> Vec<Term> {
-        let terms = &self.fit.terms[..self.fit.terms.len().min(COMBINED)];
-        let mut products = Vec::new();
-        for (index, first) in terms.iter().enumerate() {
-            for (earlier, second) in terms[..index].iter().enumerate() {
-                let pair = times(first, second);
-                products.extend(terms[..earlier].iter().map(|third| times(&pair, third)));
-                products.push(pair);
-            }
-        }
-        let shortest = products.iter().map(|term| self.fitter.inputs.shortest(term));
-        shortest.filter(|term| !term.is_empty() && self.may_enter(term)).collect()
+    /// The factor with the largest weight in each of a few main effects.
+    fn strongest_main_effects(&self) -> Vec<Choice> {
+        let strongest = |(&column, pieces): (&u32, &Vec<Product>)| {
+            let variable = Some(self.study.inputs.variable(column)).filter(|variable| variable.is_searched())?;
+            let own = variable.factors.iter().zip(0..).filter(|(factor, _)| pieces.contains(&vec![**factor]));
+            let weights = own.map(|(&known, factor)| (self.null.weight(&vec![known]).abs(), Choice { column, factor }));
+            weights.max_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let mut mains: Vec<(f64, Choice)> = self.effects.mains.iter().filter_map(strongest).collect();
+        mains.sort_by(|a, b| b.0.total_cmp(&a.0));
+        mains.into_iter().take(EXTENDED_MAINS).map(|main| main.1).collect()
     }
 
-    /// Each term's evidence given all the others, after dropping any for which that is too little.
-    pub fn finish(mut self, go_on: &dyn Fn() -> Result<()>) -> Result<(Fit, Vec<f64>)> {
-        loop {
-            let (before, mut evidence) = (self.fit.terms.len(), Vec::new());
-            while evidence.len() < self.fit.terms.len() {
-                go_on()?;
-                match self.test(evidence.len()) {
-                    (nats, without) if nats < self.cost(&self.fit.terms[evidence.len()]) => self.fit = without,
-                    (nats, _) => evidence.push(nats),
-                }
+    /// Climbs to a better term of the same columns, or of all but one of them.
+    fn improve(&self, mut gain: f64, mut term: Term, slopes: &[f32]) -> (f64, Term) {
+        const CLIMBS: usize = 4;
+        let inputs = self.study.inputs;
+        for _ in 0..CLIMBS {
+            let mut rivals: Vec<Term> = shorter(&term).collect();
+            for (stem, choice) in
+                shorter(&term).zip(&term).filter(|pair| inputs.variable(pair.1.column).factors.len() > 1)
+            {
+                let best = Screen::new(&self.study, slopes, &stem).best(&[choice.column], 0.0).pop().map(|best| best.1);
+                let number =
+                    inputs.variable(choice.column).number().map(|factor| Choice { factor: factor as u32, ..*choice });
+                rivals.extend(
+                    best.into_iter().chain(number).map(|choice| with(&stem, choice)).filter(|rival| *rival != term),
+                );
             }
-            if evidence.len() == before {
-                return Ok((self.fit, evidence));
+            match self.rank(&rivals, slopes).into_iter().next() {
+                Some(best) if best.0 - self.cost(&best.1) > gain - self.cost(&term) => (gain, term) = best,
+                _ => break,
             }
         }
-    }
-
-    /// Drops a term that the others have made needless.
-    fn drop_weak(&mut self) -> bool {
-        let strength = |index: usize| self.fit.wald(index, self.fitter.outcome) / self.cost(&self.fit.terms[index]);
-        let mut weak: Vec<(f64, usize)> =
-            (0..self.fit.terms.len().saturating_sub(1)).map(|at| (strength(at), at)).collect();
-        weak.retain(|(strength, _)| *strength < 1.2);
-        weak.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let dropped = weak.into_iter().take(REFITTED).find_map(|(_, index)| {
-            let (evidence, without) = self.test(index);
-            (evidence < self.cost(&self.fit.terms[index])).then_some(without)
-        });
-        dropped.map(|fit| self.fit = fit).is_some()
-    }
-
-    /// Strips the last term of `with` of each bit that adds less than a term of one bit would have to.
-    ///
-    /// A nearly constant bit changes a product in few rows, and could otherwise ride on a real term by chance.
-    fn trimmed(&self, with: Fit, without: &Fit) -> Fit {
-        let term = with.terms.last().expect("a term was added");
-        let parts = term.iter().map(|&bit| times(term, &[bit])).filter(|part| !part.is_empty() && self.may_enter(part));
-        let parts: Vec<Term> = parts.chain([term.clone()]).collect();
-        let mut gains = self.fitter.gains(without, &parts);
-        let (whole, margin) = (gains.pop().unwrap_or_default(), self.significance.cost(1));
-        let best = parts.into_iter().zip(gains).max_by(|a, b| a.1.total_cmp(&b.1));
-        match best.filter(|(_, gain)| *gain > 0.7 * whole - margin).map(|(part, _)| self.extended(without, part)) {
-            Some(shorter) if shorter.nats < with.nats + margin => self.trimmed(shorter, without),
-            _ => with,
-        }
-    }
-
-    /// A term's evidence, and the model without it.
-    fn test(&self, index: usize) -> (f64, Fit) {
-        let without = self.without(index);
-        (self.fitter.evidence(&self.fit.terms[index], &self.fit, &without), without)
-    }
-
-    fn without(&self, index: usize) -> Fit {
-        self.fitter.fit([&self.fit.terms[..index], &self.fit.terms[index + 1..]].concat(), Some(&self.fit))
-    }
-
-    fn extended(&self, fit: &Fit, term: Term) -> Fit {
-        self.fitter.fit(fit.terms.iter().cloned().chain([term]).collect(), Some(fit))
-    }
-
-    fn take(&mut self, fit: Fit) {
-        *self.entries.entry(fit.terms.last().cloned().unwrap_or_default()).or_default() += 1;
-        self.fit = fit;
+        (gain, term)
     }
 
     fn may_enter(&self, term: &Term) -> bool {
-        !self.fit.terms.contains(term) && self.entries.get(term).is_none_or(|&entries| entries < MOST_ENTRIES)
+        let has_number = || term.iter().any(|&choice| self.study.inputs.factor(choice).test().is_none());
+        let is_open = match self.effects.place(term).map(|place| &self.effects.interactions[place].0) {
+            Some(terms) => terms.len() < MOST_REFINEMENTS && !terms.contains(term) && self.has_room(),
+            None => self.trials.get(term).is_none_or(|&trials| trials < MOST_TRIALS),
+        };
+        term.len() > 1 && is_open && (term.len() <= SHORT || !has_number())
     }
 
+    /// The gain that a term needs. Little is enough for one that only refines an interaction, and so claims nothing.
     fn cost(&self, term: &Term) -> f64 {
-        self.significance.cost(term.len())
+        let inputs = self.study.inputs;
+        match self.effects.place(term) {
+            Some(_) => {
+                REFINEMENT
+                    + columns(term).map(|column| (inputs.variable(column).factors.len() as f64).ln()).sum::<f64>()
+            }
+            None => self.significance.cost(inputs, term),
+        }
     }
+}
+
+/// The term without each of its factors in turn.
+fn shorter(term: &Term) -> impl Iterator<Item = Term> + '_ {
+    (0..term.len()).map(|left_out| [&term[..left_out], &term[left_out + 1..]].concat())
+}
+
+fn with(stem: &[Choice], choice: Choice) -> Term {
+    let (before, after) = stem.split_at(stem.partition_point(|other| *other < choice));
+    [before, &[choice], after].concat()
 }

@@ -7,7 +7,7 @@ use super::member::Judge;
 use crate::tables::Training;
 use crate::tables::discovery::Discovery;
 use crate::tables::encoding::Feature;
-use crate::terms::Term;
+use crate::terms::Product;
 
 /// In units of the evidence that a term needs to be significant: what it must add to the linear model, what it must add
 /// to the trees too, and what is so much that chance can be no large part of it.
@@ -20,7 +20,7 @@ pub(super) struct Candidates<'a> {
     judge: &'a Judge<'a>,
     discovery: &'a Discovery,
     /// Those of several columns, each with what it adds to the linear model.
-    interactions: Vec<(&'a Term, f64)>,
+    interactions: Vec<(&'a Product, f64)>,
 }
 
 impl<'a> Candidates<'a> {
@@ -45,14 +45,14 @@ impl<'a> Candidates<'a> {
         self.interactions.retain(|&(_, gain)| is_missed.next() == Some(true) || any && gain > BEYOND_DOUBT);
     }
 
-    /// The interactions and, if there are any, the terms of one column.
+    /// The interactions and, if there are any, the conditions of one column.
     pub fn features(&self) -> Vec<Feature> {
-        let singles = self.discovery.terms().into_iter().filter(|term| term.len() == 1 && !self.is_empty());
-        self.interactions.iter().map(|&(term, _)| term).chain(singles).map(|term| self.feature(term)).collect()
-    }
-
-    fn feature(&self, term: &Term) -> Feature {
-        Feature::Product(self.discovery.factors(term))
+        let singles = self
+            .discovery
+            .terms()
+            .into_iter()
+            .filter(|term| term.len() == 1 && term[0].test().is_some() && !self.is_empty());
+        self.interactions.iter().map(|&(term, _)| term).chain(singles).map(|term| Feature::of_term(term)).collect()
     }
 
     /// Each interaction's score test against the validation residuals, over its cost.
@@ -64,21 +64,29 @@ impl<'a> Candidates<'a> {
         let mut slopes = scores.to_vec();
         judge.descend(&judge.rows, &mut slopes);
         let (outputs, rows) = (judge.prior.len(), judge.rows.len() as f64);
-        let products: Vec<Feature> = self.interactions.iter().map(|(term, _)| self.feature(term)).collect();
+        let products: Vec<Feature> = self.interactions.iter().map(|(term, _)| Feature::of_term(term)).collect();
         let signs = training.values.rows(&judge.rows, &products);
-        let gain = |(index, &(term, _)): (usize, &(&Term, f64))| {
+        let gain = |(index, &(term, _)): (usize, &(&Product, f64))| {
             let signs = signs[index..].iter().step_by(products.len()).map(|&sign| f64::from(sign));
             let mean = signs.clone().sum::<f64>() / rows;
-            let owners = (0..outputs).filter(|&output| discovery.found[output].terms.contains(term));
+            let owners = (0..outputs).filter(|&output| discovery.terms_of(output).any(|own| own == term));
             let nats = |output: usize| {
                 let slopes = slopes[output..].iter().step_by(outputs);
                 let parts = signs.clone().zip(slopes).map(|(sign, &slope)| (sign - mean) * f64::from(slope));
                 0.5 * parts.clone().sum::<f64>().powi(2) / (parts.map(|part| part * part).sum::<f64>() + 1e-12)
             };
             // A part of the rows shows a part of the evidence.
-            let cost = discovery.significance.cost(term.len()) * (rows / discovery.rows.len() as f64).clamp(0.3, 1.0);
+            let cost =
+                discovery.significance.usual_cost(term.len()) * (rows / discovery.rows.len() as f64).clamp(0.3, 1.0);
             owners.map(nats).fold(0.0, f64::max) / cost
         };
-        self.interactions.iter().enumerate().map(gain).collect()
+        // The products of one set of columns describe one interaction, and are fed together or not at all.
+        let gains: Vec<f64> = self.interactions.iter().enumerate().map(gain).collect();
+        let columns = |term: &'a Product| term.iter().map(|factor| factor.column);
+        let of_set = |&(term, _): &(&'a Product, f64)| {
+            let alike = self.interactions.iter().zip(&gains).filter(|((other, _), _)| columns(other).eq(columns(term)));
+            alike.map(|(_, gain)| gain * gain).sum::<f64>().sqrt()
+        };
+        self.interactions.iter().map(of_set).collect()
     }
 }

@@ -24,7 +24,6 @@ use rand::seq::SliceRandom;
 use super::discovery::Discovery;
 use super::encoding::Feature;
 use super::goal::Goal;
-use super::link::Link;
 use super::sum::Sum;
 use super::{Learned, Predictor, Training};
 use crate::Result;
@@ -43,6 +42,7 @@ const MANY_ROWS: usize = 100_000;
 const MOST_TREE_OUTPUTS: usize = 200;
 /// Up to this many columns, the linear model also gets each level of a number that has few.
 const FEW_COLUMNS: usize = 200;
+const STRONG_P_VALUE: f64 = 1e-5;
 /// A member whose weight in the blend is below this is left out.
 const LEAST_WEIGHT: f32 = 0.05;
 
@@ -73,19 +73,25 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
         candidates.narrow(&blended(&members, &weigh(&members, judge)));
     }
     let products = candidates.features();
-    let features = [&products[..], &columns].concat();
+    let effects = effects(&discovery);
+    let features = [&products[..], &columns, &effects].concat();
+    let plain = products.len() + columns.len();
     if !products.is_empty() {
         members = vec![
             Linear::member(training, judge, "terms", &features, 0..products.len())?,
-            Linear::member(training, judge, "linear model with terms", &features, 0..features.len())?,
+            Linear::member(training, judge, "linear model with terms", &features, 0..plain)?,
         ];
         if has_trees {
             members.push(Boosting::member(training, judge, bins.get_or_init(|| Bins::new(training, &products)))?);
         }
     }
 
+    if !effects.is_empty() {
+        members.push(Linear::member(training, judge, "curves and interactions", &features, plain..features.len())?);
+    }
+
     let weights = weigh(&members, judge);
-    let link = if outputs > 1 { Link::Softmax } else { goal.link(vec![0.0]) };
+    let link = goal.link();
     let validation = (!judge.rows.is_empty()).then(|| {
         let mut scores = blended(&members, &weights);
         scores.chunks_exact_mut(outputs).for_each(|row| math::add_scaled(row, 1.0, &judge.prior));
@@ -107,6 +113,14 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
         );
     }
     Ok(Learned { features, predictor: Predictor::Sum(sum), link, discovery: Some(discovery), validation })
+}
+
+/// The columns of the search's own regression, unless they are only lines and levels, which the linear model has.
+fn effects(discovery: &Discovery) -> Vec<Feature> {
+    let mut findings = discovery.found.iter().flat_map(|found| &found.findings);
+    // They were chosen on all rows, so validation flatters them; that matters little once the evidence is strong.
+    let are_new = findings.any(|one| (one.is_curve || one.columns.len() > 1) && one.ln_p_value < STRONG_P_VALUE.ln());
+    discovery.products().into_iter().filter(|_| are_new).map(|product| Feature::Centred(product.clone())).collect()
 }
 
 /// What the weighted members add to the prior, in the judge's rows.

@@ -4,30 +4,7 @@ use nuclet_kernels::math;
 use serde::{Deserialize, Serialize};
 
 use super::Block;
-
-/// A question about one value. NaN is within no interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Test {
-    /// Above the first bound, and at most the second. Either may be infinite.
-    Within(f32, f32),
-    Missing,
-}
-
-impl Test {
-    #[inline(always)]
-    pub fn holds(self, value: f32) -> bool {
-        match self {
-            Self::Within(low, high) => (value > low) & (value <= high),
-            Self::Missing => value.is_nan(),
-        }
-    }
-
-    /// The intervals that rising `cuts` part the numbers into.
-    pub fn between(cuts: &[f32]) -> Vec<Self> {
-        let bounds = [&[f32::NEG_INFINITY], cuts, &[f32::INFINITY]].concat();
-        bounds.windows(2).map(|pair| Self::Within(pair[0], pair[1])).collect()
-    }
-}
+use crate::terms::{Factor, Test};
 
 /// A bipolar input: +1 where the test holds of the column, and -1 elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,9 +19,17 @@ pub(crate) enum Feature {
     Scaled { column: u32, mean: f32, deviation: f32, reach: f32 },
     /// The product of bipolar inputs.
     Product(Vec<Condition>),
+    /// The product of centred factors, which is 0 where a cell is missing.
+    Centred(Vec<Factor>),
 }
 
 impl Feature {
+    /// A term as a plain ±1 product if all its factors are conditions, and otherwise centred.
+    pub fn of_term(factors: &[Factor]) -> Self {
+        let conditions = factors.iter().map(|factor| Some(Condition { column: factor.column, test: factor.test()? }));
+        conditions.collect::<Option<_>>().map_or_else(|| Self::Centred(factors.to_vec()), Self::Product)
+    }
+
     /// The feature in each row of a block.
     #[inline(always)]
     pub fn fill(&self, block: &Block, out: &mut [f32]) {
@@ -63,20 +48,31 @@ impl Feature {
                     }
                 }
             }
+            Self::Centred(ref factors) => {
+                out.fill(1.0);
+                for factor in factors {
+                    factor.multiply(block.column(factor.column), out);
+                }
+            }
         }
     }
 
     pub fn columns(&self) -> impl Iterator<Item = usize> {
-        let (scaled, conditions) = match self {
-            Self::Scaled { column, .. } => (Some(*column), &[][..]),
-            Self::Product(conditions) => (None, &conditions[..]),
+        let columns = match self {
+            Self::Scaled { column, .. } => vec![*column],
+            Self::Product(conditions) => conditions.iter().map(|condition| condition.column).collect(),
+            Self::Centred(factors) => factors.iter().map(|factor| factor.column).collect(),
         };
-        scaled.into_iter().chain(conditions.iter().map(|condition| condition.column)).map(|column| column as usize)
+        columns.into_iter().map(|column| column as usize)
     }
 
     /// For a feature that was read from a file: whether it is finite on any row of so many columns.
     pub fn fits(&self, columns: usize) -> bool {
         self.columns().all(|column| column < columns)
-            && !matches!(self, Self::Scaled { reach, .. } if !reach.is_finite())
+            && match self {
+                Self::Scaled { reach, .. } => reach.is_finite(),
+                Self::Product(_) => true,
+                Self::Centred(factors) => !factors.is_empty() && factors.iter().all(|factor| factor.is_bounded()),
+            }
     }
 }

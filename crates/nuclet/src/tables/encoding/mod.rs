@@ -3,19 +3,21 @@
 //! A [`Schema`] reads each cell as one float: a number, a category's index, or NaN. Models then see [`Feature`]s of those.
 
 mod feature;
+mod genotypes;
 mod identifier;
 mod profile;
 mod schema;
 mod values;
 
-pub(crate) use feature::{Condition, Feature, Test};
-use profile::Profile;
+pub(crate) use feature::{Condition, Feature};
+pub(crate) use profile::Profile;
 use schema::Field;
 pub(crate) use schema::{Reading, Schema};
 pub(crate) use values::{Block, Values};
 
 use crate::data::table::listed;
 use crate::run::Run;
+use crate::terms::{Factor, Test};
 use crate::{Error, Result, Table};
 
 /// A schema with what training saw of each column.
@@ -86,6 +88,19 @@ impl Encoding {
                 let words = |&Condition { column, test }| format!("{} {}", self.name(column), self.level(column, test));
                 conditions.iter().map(words).collect::<Vec<_>>().join(" × ")
             }
+            Feature::Centred(factors) => {
+                factors.iter().map(|&factor| self.factor(factor)).collect::<Vec<_>>().join(" × ")
+            }
+        }
+    }
+
+    /// A factor in words, such as `age`, `age > 61.5` or `rs12 copies of G`.
+    pub fn factor(&self, factor: Factor) -> String {
+        let name = self.name(factor.column);
+        match (factor.test(), self.counted_allele(factor.column as usize)) {
+            (Some(test), _) => format!("{name} {}", self.level(factor.column, test)),
+            (None, Some(allele)) => format!("{name} copies of {allele}"),
+            (None, None) => name.to_owned(),
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Test;
 use super::schema::{Field, Reading};
 use crate::Result;
 use crate::data::table::{Cells, Column, cell};
+use crate::terms::{Test, round_between};
 
 /// Rows that quantiles and moments are taken from.
 pub(super) const MOST_ROWS: usize = 50_000;
@@ -108,6 +108,9 @@ fn counts(column: &Column) -> BTreeMap<&str, usize> {
 
 /// Whether a column with text in it is meant to hold quantities: many distinct numbers, and few spellings of anything else.
 pub(super) fn is_mostly_numbers(column: &Column) -> bool {
+    if matches!(&column.0, Cells::Coded(texts, _) if texts.len() <= FEW_CATEGORIES) {
+        return false;
+    }
     let counts = counts(column);
     let bare = |text: &str| cell::number(text.trim_matches(['$', '€', '£', '¥', '%', ' ']).replace(',', "").as_str());
     let numbers = counts.keys().filter(|text| bare(text).is_some()).count();
@@ -137,15 +140,6 @@ fn quantile_cuts(sorted: &[f32], count: usize) -> Vec<f32> {
     places.sort_unstable();
     places.dedup();
     places.into_iter().map(|above| round_between(sorted[above - 1], sorted[above])).collect()
-}
-
-/// A number of few digits in the middle third from `low` to `high`, which it parts.
-fn round_between(low: f32, high: f32) -> f32 {
-    let (middle, width) = (f64::from(low).midpoint(high.into()), f64::from(high) - f64::from(low));
-    let coarsest = width.log10().ceil() as i32;
-    let rounded = (0..3).map(|finer| 10_f64.powi(coarsest - finer)).map(|unit| (middle / unit).round() * unit + 0.0);
-    let mut fitting = rounded.filter(|cut| (cut - middle).abs() <= width / 6.0).map(|cut| cut as f32);
-    fitting.find(|&cut| low <= cut && cut < high).unwrap_or(low)
 }
 
 #[cfg(test)]

@@ -126,6 +126,11 @@ impl Reader<'_> {
 }
 
 impl Schema {
+    /// The same, but every missing cell stays missing.
+    pub fn unfilled(&self) -> Self {
+        Self { fields: self.fields.iter().map(|field| Field { fill: None, ..field.clone() }).collect() }
+    }
+
     /// Finds each field's column: by name, or by position in an array.
     pub fn bind<'a>(&self, table: &'a Table) -> Result<Values<'a>> {
         let find = table.finder();

@@ -7,7 +7,7 @@ use statrs::function::factorial::binomial;
 
 use super::scorer::Scorer;
 use super::shortlist::Shortlist;
-use super::{Term, times};
+use super::{Parity, times};
 use crate::Result;
 use crate::run::Run;
 
@@ -25,9 +25,9 @@ pub(super) fn work(scorer: &Scorer, order: usize) -> f64 {
     (count(order) + count(order - 1) * TILE as f64) * (0.23 * scorer.words() as f64 + 0.5)
 }
 
-/// The best among all terms of `order`, which is at least 2.
+/// The best among all terms of `order`, which is at least 3.
 pub(super) fn all_of_order(scorer: &Scorer, order: usize, run: Run) -> Result<Shortlist> {
-    let (bits, cost) = (scorer.space.len(), scorer.significance.cost(order) as f32);
+    let (bits, cost) = (scorer.space.len(), scorer.significance.usual_cost(order) as f32);
     let pieces = ((work(scorer, order) / PIECE) as usize).min(bits).max(1);
     let mut shortlist = Shortlist::default();
     for first in (0..pieces).step_by(PIECES_AT_ONCE) {
@@ -81,14 +81,14 @@ impl Walk<'_> {
 }
 
 /// Offers `term` with one bit added, removed or swapped, and returns the work. The scorer's space holds all bits.
-pub(super) fn neighbours(scorer: &Scorer, term: &Term, shortlist: &mut Shortlist) -> f64 {
+pub(super) fn neighbours(scorer: &Scorer, term: &Parity, shortlist: &mut Shortlist) -> f64 {
     let swapped = if (2..=LONGEST_SWAPPED).contains(&term.len()) { &term[..] } else { &[] };
     let stems = swapped.iter().map(|&bit| times(term, &[bit])).chain([term.clone()]);
     for stem in stems {
         let mut prefix = scorer.by_bit.product(&stem);
         toggle(&mut prefix, &scorer.signs);
         let [shorter, longer] =
-            [stem.len().max(1) - 1, stem.len() + 1].map(|order| scorer.significance.cost(order) as f32);
+            [stem.len().max(1) - 1, stem.len() + 1].map(|order| scorer.significance.usual_cost(order) as f32);
         let bar = shortlist.bar() + shorter.min(longer);
         let meet = |bit, gain: f32| {
             let merit = gain - if stem.contains(&bit) { shorter } else { longer };

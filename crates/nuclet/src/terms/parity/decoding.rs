@@ -7,10 +7,10 @@
 use nuclet_kernels::bits::{distance, toggle};
 use nuclet_kernels::vectorised;
 
-use super::matrix::{is_set, pack};
 use super::scorer::{Scorer, is_unusual};
 use super::shortlist::Shortlist;
 use crate::random::{Draw, Random};
+use crate::terms::matrix::{is_set, pack};
 
 /// Rows sampled beyond the number of bits, and the fewest with which a match can be told from chance.
 const SPARE_ROWS: usize = 448;

@@ -8,11 +8,11 @@ use nuclet_kernels::fearless_simd::Simd;
 use nuclet_kernels::vectorised;
 use rand::RngExt;
 
-use super::matrix::{BitMatrix, pack};
+use super::Parity;
 use super::shortlist::Shortlist;
-use super::significance::Significance;
-use super::{Bipolar, Term};
 use crate::random::Random;
+use crate::terms::matrix::{BitMatrix, pack};
+use crate::terms::significance::Significance;
 
 /// The weight of the heaviest word.
 const HEAVIEST: f32 = 1024.0;
@@ -32,10 +32,10 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub fn new(inputs: &Bipolar, bits: Vec<u32>) -> Self {
-        let mut means: Vec<f32> = bits.iter().map(|&bit| inputs.bits.mean(bit as usize)).collect();
+    pub fn new(conditions: &BitMatrix, bits: Vec<u32>) -> Self {
+        let mut means: Vec<f32> = bits.iter().map(|&bit| conditions.mean(bit as usize)).collect();
         means.resize(bits.len().next_multiple_of(TILE), 0.0);
-        Self { by_row: inputs.bits.transposed(&bits.iter().copied().map(Some).collect::<Vec<_>>()), bits, means }
+        Self { by_row: conditions.transposed(&bits.iter().copied().map(Some).collect::<Vec<_>>()), bits, means }
     }
 
     pub fn len(&self) -> usize {
@@ -116,7 +116,7 @@ impl<'a> Scorer<'a> {
             let words = self.by_bit.product(members).into_iter().zip(&self.signs).zip(&self.weights);
             words.map(|((word, sign), weight)| u64::from((word ^ sign).count_ones() * weight)).sum::<u64>()
         });
-        let merit = self.gain(distance, self.mean(members)) - self.significance.cost(members.len()) as f32;
+        let merit = self.gain(distance, self.mean(members)) - self.significance.usual_cost(members.len()) as f32;
         shortlist.offer(merit, self.term(members));
     }
 
@@ -149,8 +149,8 @@ impl<'a> Scorer<'a> {
     }
 
     /// The term that `members` of the space stand for.
-    pub fn term(&self, members: &[u32]) -> Term {
-        let mut term: Term = members.iter().map(|&member| self.space.bits[member as usize]).collect();
+    pub fn term(&self, members: &[u32]) -> Parity {
+        let mut term: Parity = members.iter().map(|&member| self.space.bits[member as usize]).collect();
         term.sort_unstable();
         term
     }

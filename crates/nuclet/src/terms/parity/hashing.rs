@@ -9,10 +9,10 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use statrs::function::factorial::binomial;
 
-use super::matrix::is_set;
 use super::scorer::{Scorer, is_unusual};
 use super::shortlist::Shortlist;
 use crate::random::Random;
+use crate::terms::matrix::is_set;
 
 /// Four members of 16 bits fit a word, on each side.
 pub(super) const HIGHEST_ORDER: usize = 8;
