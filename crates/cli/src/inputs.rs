@@ -36,7 +36,8 @@ impl Trained {
 /// Labelled examples to measure a model on.
 #[derive(clap::Args)]
 pub struct Labelled {
-    /// A folder with a sub-folder for each class, picture files, an array (NPZ, NPY, IDX, .amat) or a table
+    /// A folder with a sub-folder for each class, picture files, an array (NPZ, NPY, IDX, .amat), a table or genotypes
+    /// (.bed, .vcf, .raw)
     #[arg(value_name = "DATA", required = true)]
     pub paths: Vec<PathBuf>,
 
@@ -56,6 +57,6 @@ impl Labelled {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.paths.iter().chain(&self.options.labels).map(PathBuf::as_path)
+        self.paths.iter().map(PathBuf::as_path).chain(self.options.files())
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use nuclet::model::{check_writable, write_atomically};
 use nuclet::{Error, Result};
+use nuclet_io::table::companions;
 use serde::Serialize;
 
 use crate::console::{Console, WRITING};
@@ -58,10 +59,7 @@ pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> R
     check_writable(output)?;
     let Ok(real) = output.canonicalize() else { return Ok(()) };
     let reads = |input: &Path| {
-        let is_part = input.extension().is_some_and(|ending| ending == "bed")
-            && ["bim", "fam"]
-                .iter()
-                .any(|part| input.with_extension(part).canonicalize().is_ok_and(|part| part == real));
+        let is_part = companions(input).iter().any(|part| part.canonicalize().is_ok_and(|part| part == real));
         let holds = |input: PathBuf| input == real || (real.starts_with(&input) && is_example(&real));
         is_part || input.canonicalize().is_ok_and(holds)
     };

@@ -11,7 +11,8 @@ const EXAMPLES: &str = "\
 Examples:
   nuclet evaluate model.nuclet held-out/
   nuclet evaluate model.nuclet test.npz --json
-  nuclet evaluate model.nuclet photos/ --labels labels.csv --report report.html";
+  nuclet evaluate model.nuclet photos/ --labels labels.csv --report report.html
+  nuclet evaluate study.nuclet cohort.bed --pheno traits.txt --covar pcs.eigenvec";
 
 /// The most classes whose confusion matrix fits a terminal.
 const MATRIX_CLASSES: usize = 16;

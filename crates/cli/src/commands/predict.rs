@@ -10,7 +10,8 @@ const EXAMPLES: &str = "\
 Examples:
   nuclet predict model.nuclet photo.jpg
   nuclet predict model.nuclet inbox/ --probabilities > results.csv
-  nuclet predict digits.nuclet meter/ --crop 120,80,400,90 --cells 5";
+  nuclet predict digits.nuclet meter/ --crop 120,80,400,90 --cells 5
+  nuclet predict study.nuclet cohort.vcf.gz --covar pcs.eigenvec";
 
 /// Write a CSV row for each input, with its label, the confidence, and whether the model is sure
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ pub struct Predict {
     #[command(flatten)]
     model: Trained,
 
-    /// Picture files, folders of them, arrays (NPZ, NPY, IDX, .amat) or tables
+    /// Picture files, folders of them, arrays (NPZ, NPY, IDX, .amat), tables or genotypes (.bed, .vcf, .raw)
     #[arg(value_name = "DATA", required = true)]
     data: Vec<PathBuf>,
 

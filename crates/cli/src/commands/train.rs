@@ -17,13 +17,15 @@ Examples:
   nuclet train parts/ --ignore auto,rotation -o model.nuclet   objects at any angle
   nuclet train --font /usr/share/fonts --text 0123456789 -o digits.nuclet
   nuclet train misread/ --from digits.nuclet -o better.nuclet
-  nuclet train study.csv --target outcome --model terms -o terms.nuclet";
+  nuclet train study.csv --target outcome --model terms -o terms.nuclet
+  nuclet train study.bed --pheno traits.txt --covar pcs.eigenvec --model terms -o terms.nuclet";
 
 /// Train a model on pictures, fonts or a table
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Train {
-    /// A folder with a sub-folder for each class, picture files, an array (NPZ, NPY, IDX, .amat) or a table
+    /// A folder with a sub-folder for each class, picture files, an array (NPZ, NPY, IDX, .amat), a table or genotypes
+    /// (.bed, .vcf, .raw)
     #[arg(value_name = "DATA", required_unless_present = "font")]
     data: Vec<PathBuf>,
 
@@ -32,7 +34,7 @@ pub struct Train {
     output: PathBuf,
 
     /// Font files, or folders of them, to draw --text in; with or without DATA
-    #[arg(long, value_name = "PATH", num_args = 1.., requires = "text")]
+    #[arg(long, value_name = "PATH", num_args = 1.., requires = "text", conflicts_with_all = ["pheno", "covar"])]
     font: Vec<PathBuf>,
 
     /// The characters to learn from the fonts, each a class
@@ -98,9 +100,8 @@ impl Train {
     }
 
     fn files(&self) -> impl Iterator<Item = &Path> {
-        let paths =
-            self.data.iter().chain(&self.font).chain(&self.from).chain(&self.reading.labels).map(PathBuf::as_path);
-        paths.chain(self.training.groups.iter().map(Path::new))
+        let paths = self.data.iter().chain(&self.font).chain(&self.from).map(PathBuf::as_path);
+        paths.chain(self.reading.files()).chain(self.training.groups.iter().map(Path::new))
     }
 
     fn open(&self, purpose: Purpose, console: &Console) -> Result<Data> {

@@ -4,11 +4,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use image::ImageFormat;
 use nuclet::random::{Draw, Random, stream};
-use nuclet::{Inputs, Model, Picture, PictureSource, Workers};
+use nuclet::{Inputs, Model, Picture, PictureSource, Silent, Workers};
 use nuclet_io::array::ArrayFile;
 use nuclet_io::picture::decode_reduced;
+use nuclet_io::table::{Roles, SampleFiles, read_inputs, read_labelled};
 
 use crate::formats::{amat, encoded, floats, gzipped, idx, npy, npz, raw_tiff};
+use crate::genetics::write_cohort;
 use crate::scratch::{SHAPES, Scratch, shape};
 
 /// Changes, inserts or cuts at a few of the `places`.
@@ -56,13 +58,36 @@ fn array_files() {
     ];
     for (name, bytes) in files {
         fuzz(name, &bytes, &everywhere(&bytes), 1500, |bytes| {
-            // Replacing a file in place makes some file systems wait for the disk.
-            let _ = std::fs::remove_file(scratch.path(name));
-            scratch.write(name, bytes);
+            scratch.replace(name, bytes);
             let Ok(ArrayFile { x, y, .. }) = ArrayFile::read(&scratch.path(name)) else { return false };
             let _ = (x.labels(), x.clone().into_table(), y.map(|y| y.labels()));
             x.into_pictures(None).is_ok_and(|pictures| (0..pictures.len()).all(|index| pictures.get(index).is_ok()))
         });
+    }
+}
+
+#[test]
+fn genotype_phenotype_and_covariate_files() {
+    let scratch = Scratch::new();
+    write_cohort(&scratch, 5);
+    let [pheno, covar] = ["traits.txt", "pcs.eigenvec"].map(|name| Some(scratch.path(name)));
+    let files = SampleFiles { pheno, covar };
+    for (name, genotypes) in [
+        ("study.vcf", "study.vcf"),
+        ("study.raw", "study.raw"),
+        ("study.bim", "study.raw"),
+        ("study.bim", "study.bed"),
+        ("study.fam", "study.bed"),
+        ("traits.txt", "study.vcf"),
+        ("pcs.eigenvec", "study.bed"),
+    ] {
+        let (original, genotypes) = (scratch.read(name), scratch.path(genotypes));
+        fuzz(name, &original, &everywhere(&original), 600, |bytes| {
+            scratch.replace(name, bytes);
+            let _ = read_inputs(&genotypes, files.covar.as_deref(), ["sex"], &Silent);
+            read_labelled(&genotypes, &files, &Roles::default(), None).is_ok()
+        });
+        scratch.replace(name, original);
     }
 }
 

@@ -5,6 +5,7 @@ mod failures;
 mod fonts;
 mod formats;
 mod fuzz;
+mod genetics;
 mod jpeg;
 mod labels;
 mod pictures;

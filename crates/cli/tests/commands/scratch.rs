@@ -81,6 +81,12 @@ impl Scratch {
         std::fs::write(self.path(name), bytes).unwrap();
     }
 
+    /// For many writes to one name: replacing a file in place makes some file systems wait for the disk.
+    pub fn replace(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let _ = std::fs::remove_file(self.path(name));
+        self.write(name, bytes);
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap()
     }

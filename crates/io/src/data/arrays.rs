@@ -9,6 +9,7 @@ use super::sheet::{LABEL_NAMES, Sheet};
 use super::{Data, DataOptions, Examples, Purpose};
 use crate::Naming;
 use crate::array::{Array, ArrayFile, is_array_file};
+use crate::table::split;
 
 pub(super) fn open(path: &Path, options: &DataOptions, purpose: Purpose, progress: &dyn Progress) -> Result<Data> {
     let ArrayFile { x, y, groups } = ArrayFile::read(path)?;
@@ -22,7 +23,7 @@ pub(super) fn open(path: &Path, options: &DataOptions, purpose: Purpose, progres
         (Some(file), _, examples) => (read_list(file, options.target.as_deref(), count)?, examples),
         (None, Some(y), examples) => (counted(y.labels(), count).naming(path)?, examples),
         (None, None, Examples::Table(table)) if options.target.is_some() => {
-            return Data::of_table(table, options, purpose, progress).naming(path);
+            return Ok(Data::of_table(split(table, &options.roles(), purpose.model()).naming(path)?, progress));
         }
         (None, None, _) => {
             return Err(Error::Data("there are no labels: give --labels FILE, or an NPZ with an array 'y'".into()))

@@ -16,6 +16,7 @@ pub(crate) use spelling::respelled;
 
 use crate::array::{ArrayFile, is_array_file};
 use crate::picture::PictureFiles;
+use crate::table::{Labelled, SampleFiles};
 use crate::{Naming, table};
 
 /// Examples without their labels.
@@ -71,6 +72,7 @@ impl Data {
         let (mut parts, mut picture_paths) = (Vec::new(), Vec::new());
         for path in paths {
             match Holding::of(path)? {
+                Holding::PictureFiles | Holding::Array if options.samples.any() => return Err(SampleFiles::misplaced()),
                 Holding::PictureFiles => picture_paths.push(path.as_path()),
                 _ if options.labels.is_some() && paths.len() > 1 => {
                     return Err(Error::Options("--labels goes with picture files, or with a single array".into()));
@@ -80,7 +82,8 @@ impl Data {
                     return Err(Error::Options("a table holds its own labels: name their column with --target".into()));
                 }
                 Holding::Table => {
-                    parts.push(Self::of_table(table::read(path)?, options, purpose, progress).naming(path)?)
+                    let labelled = table::read_labelled(path, &options.samples, &options.roles(), purpose.model())?;
+                    parts.push(Self::of_table(labelled, progress));
                 }
             }
         }
@@ -107,10 +110,9 @@ impl Data {
         Self { examples: Examples::Pictures(pictures), target: Target::Classes(labels), groups }
     }
 
-    fn of_table(table: Table, options: &DataOptions, purpose: Purpose, progress: &dyn Progress) -> Result<Self> {
-        let labelled = table::split(table, &options.roles(), purpose.model())?;
+    fn of_table(labelled: Labelled, progress: &dyn Progress) -> Self {
         labelled.notes.iter().for_each(|note| progress.warn(note));
-        Ok(Self { examples: Examples::Table(labelled.inputs), target: labelled.target, groups: labelled.groups })
+        Self { examples: Examples::Table(labelled.inputs), target: labelled.target, groups: labelled.groups }
     }
 
     pub fn dataset(&self) -> Dataset<'_> {

@@ -1,11 +1,11 @@
 //! How to read the data, once for the command line and Python.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use nuclet::{Kind, Model, PictureSource, Result};
 
 use crate::array::{Array, Shape};
-use crate::table::{Roles, Task};
+use crate::table::{Roles, SampleFiles, Task};
 
 /// How an array holds its pictures.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -37,9 +37,13 @@ pub struct DataOptions {
     #[arg(long, value_name = "FILE")]
     pub labels: Option<PathBuf>,
 
-    /// The column to predict, in a table or in the --labels file [default: found by its name, or the last]
+    /// The column to predict, in a table, the --labels file or the --pheno file [default: found by its name, or the last;
+    /// the first in --pheno]
     #[arg(long, value_name = "COLUMN")]
     pub target: Option<String>,
+
+    #[command(flatten)]
+    pub samples: SampleFiles,
 
     /// Leave out unreadable pictures, and say how many, instead of stopping
     #[arg(long)]
@@ -78,6 +82,11 @@ pub struct TrainingData {
 }
 
 impl DataOptions {
+    /// The files that are read beside the data.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.labels, &self.samples.pheno, &self.samples.covar].into_iter().flatten().map(PathBuf::as_path)
+    }
+
     pub(super) fn roles(&self) -> Roles {
         let TrainingData { groups, columns, drop, task, .. } = self.training.clone();
         Roles { target: self.target.clone(), columns, drop, groups, task }

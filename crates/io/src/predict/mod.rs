@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 pub use display::{Display, Region};
 use nuclet::data::Selection;
+use nuclet::data::table::SampleId;
 use nuclet::{Error, Inputs, Model, Picture, PictureSource, Predictions, Progress, Result, Table, Workers};
 pub use reading::Reading;
 use writer::RowWriter;
@@ -17,6 +18,7 @@ use writer::RowWriter;
 use crate::array::ArrayFile;
 use crate::data::Holding;
 use crate::picture::{PictureFiles, Walk, is_picture_file, read_picture};
+use crate::table::SampleFiles;
 use crate::{ArrayOptions, Naming, table};
 
 /// Batches grow to this many probabilities or pictures, unless they already take `PATIENCE`. Results do not depend on them.
@@ -29,6 +31,10 @@ pub struct PredictOptions {
     /// Add a column p_LABEL with each class's probability
     #[arg(long, conflicts_with_all = ["cells", "rows"])]
     pub probabilities: bool,
+
+    /// The covariates that the model was trained with, joined to the genotypes by FID and IID
+    #[arg(long, value_name = "FILE")]
+    pub covar: Option<PathBuf>,
 
     #[command(flatten)]
     pub display: Display,
@@ -53,16 +59,21 @@ pub fn write_csv(
             "--crop, --cells, --rows and --blank are for pictures, but this model reads tables".into(),
         ));
     }
-    let rows = RowWriter::new(out, model, options.probabilities);
+    let reads_tables = model.table_model().is_some();
+    if options.covar.is_some() && !(reads_tables && paths.iter().all(|path| table::is_table(path))) {
+        return Err(SampleFiles::misplaced());
+    }
+    let with_ids = reads_tables && paths.iter().any(|path| table::is_genotypes(path));
+    let rows = RowWriter::new(out, model, options.probabilities, with_ids);
     let mut stream =
         Stream { model, options, workers, progress, rows, files: PictureFiles::default(), batch: 2, unreadable: 0 };
     // Among several pictures, as from a shell's `*`, anything else is just another file that cannot be read.
-    let goes_on = paths.len() > 1 && model.table_model().is_none();
+    let goes_on = paths.len() > 1 && !reads_tables;
     for path in paths {
         match Holding::of(path) {
             Ok(Holding::PictureFiles) if path.is_dir() => stream.folder(path)?,
             Ok(Holding::Array) => stream.array(path)?,
-            Ok(Holding::Table) if !goes_on => stream.table(&table::read(path)?).naming(path)?,
+            Ok(Holding::Table) if !goes_on => stream.table_file(path)?,
             Err(error) if !goes_on => return Err(error),
             _ => stream.file(path.clone())?,
         }
@@ -140,7 +151,7 @@ impl<W: Write> Stream<'_, W> {
         if self.model.table_model().is_some() {
             return match array.as_numbers() {
                 Some(numbers) => {
-                    self.model.predict_array(&numbers, self.workers).and_then(|rows| self.write_rows(rows))
+                    self.model.predict_array(&numbers, self.workers).and_then(|rows| self.write_rows(rows, None))
                 }
                 None => array.to_table().and_then(|table| self.table(&table)),
             }
@@ -156,19 +167,25 @@ impl<W: Write> Stream<'_, W> {
         Ok(())
     }
 
-    fn table(&mut self, table: &Table) -> Result<()> {
-        self.finish_files()?;
-        self.write_rows(self.model.predict(Inputs::Table(table), self.workers)?)
+    fn table_file(&mut self, path: &Path) -> Result<()> {
+        let needed = self.model.table_model().into_iter().flat_map(|model| model.column_names());
+        self.table(&table::read_inputs(path, self.options.covar.as_deref(), needed, self.progress)?).naming(path)
     }
 
-    fn write_rows(&mut self, predictions: Predictions) -> Result<()> {
+    fn table(&mut self, table: &Table) -> Result<()> {
+        self.finish_files()?;
+        self.write_rows(self.model.predict(Inputs::Table(table), self.workers)?, table.sample_ids())
+    }
+
+    fn write_rows(&mut self, predictions: Predictions, ids: Option<&[SampleId]>) -> Result<()> {
+        let id = |row: usize| ids.map(|ids| &ids[row]);
         match predictions {
             Predictions::Values(values) => {
-                (0..).zip(values).try_for_each(|(row, value)| self.rows.value(&format!("{row}"), value))
+                (0..).zip(values).try_for_each(|(row, value)| self.rows.value(&format!("{row}"), value, id(row)))
             }
             Predictions::Classes(probabilities) => (0..probabilities.len()).try_for_each(|row| {
                 let reading = Reading::of(self.model.labels(), probabilities.verdict(row));
-                self.rows.reading(&row.to_string(), &reading, probabilities.row(row))
+                self.rows.reading(&row.to_string(), &reading, probabilities.row(row), id(row))
             }),
         }
     }
@@ -208,7 +225,7 @@ impl<W: Write> Stream<'_, W> {
 
     fn write(&mut self, input: &str, outcome: Result<(Reading, &[f32])>) -> Result<()> {
         let (reading, probabilities) = outcome.inspect_err(|error| self.report(error)).unwrap_or_default();
-        self.rows.reading(input, &reading, probabilities)
+        self.rows.reading(input, &reading, probabilities, None)
     }
 
     fn report(&mut self, error: &Error) {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::Write;
 
+use nuclet::data::table::SampleId;
 use nuclet::{Error, Model, Result};
 
 use super::Reading;
@@ -11,17 +12,25 @@ pub(super) struct RowWriter<'a, W: Write> {
     out: csv::Writer<W>,
     model: &'a Model,
     with_probabilities: bool,
+    /// Whether rows end in `fid` and `iid`, which are empty for an input that has none.
+    with_ids: bool,
     /// The header waits for the first row, so that a failure before it leaves no output.
     started: bool,
 }
 
 impl<'a, W: Write> RowWriter<'a, W> {
-    pub fn new(out: W, model: &'a Model, with_probabilities: bool) -> Self {
-        Self { out: csv::Writer::from_writer(out), model, with_probabilities, started: false }
+    pub fn new(out: W, model: &'a Model, with_probabilities: bool, with_ids: bool) -> Self {
+        Self { out: csv::Writer::from_writer(out), model, with_probabilities, with_ids, started: false }
     }
 
     /// `probabilities` is empty for an input that could not be read.
-    pub fn reading(&mut self, input: &str, reading: &Reading, probabilities: &[f32]) -> Result<()> {
+    pub fn reading(
+        &mut self,
+        input: &str,
+        reading: &Reading,
+        probabilities: &[f32],
+        id: Option<&SampleId>,
+    ) -> Result<()> {
         self.start()?;
         self.text(input)?;
         self.text(&reading.label)?;
@@ -35,14 +44,14 @@ impl<'a, W: Write> RowWriter<'a, W> {
                 None => self.text("")?,
             }
         }
-        self.end_row()
+        self.end_row(id)
     }
 
-    pub fn value(&mut self, input: &str, value: f64) -> Result<()> {
+    pub fn value(&mut self, input: &str, value: f64, id: Option<&SampleId>) -> Result<()> {
         self.start()?;
         self.text(input)?;
         self.number(value)?;
-        self.end_row()
+        self.end_row(id)
     }
 
     fn text(&mut self, text: &str) -> Result<()> {
@@ -54,7 +63,11 @@ impl<'a, W: Write> RowWriter<'a, W> {
         self.out.write_field(ryu::Buffer::new().format(value)).map_err(unwritten)
     }
 
-    fn end_row(&mut self) -> Result<()> {
+    fn end_row(&mut self, id: Option<&SampleId>) -> Result<()> {
+        if self.with_ids {
+            self.text(id.and_then(|id| id.fid.as_deref()).unwrap_or_default())?;
+            self.text(id.map_or("", |id| &id.iid))?;
+        }
         self.out.write_record(None::<&[u8]>).map_err(unwritten)
     }
 
@@ -67,7 +80,8 @@ impl<'a, W: Write> RowWriter<'a, W> {
             false => &["input", "label", "confidence", "sure", "runner_up", "runner_up_confidence"],
         };
         let classes = self.model.labels().iter().filter(|_| self.with_probabilities).map(|label| format!("p_{label}"));
-        self.out.write_record(fixed.iter().map(|&name| name.to_owned()).chain(classes)).map_err(unwritten)
+        let ids = ["fid", "iid"].into_iter().filter(|_| self.with_ids).map(str::to_owned);
+        self.out.write_record(fixed.iter().map(|&name| name.to_owned()).chain(classes).chain(ids)).map_err(unwritten)
     }
 
     pub fn flush(&mut self) -> Result<()> {

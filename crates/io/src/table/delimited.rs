@@ -15,7 +15,21 @@ const SNIFFED_ROWS: usize = 40;
 /// Of equally good ones the last wins, since commas also part decimals.
 const DELIMITERS: [u8; 4] = [b'|', b',', b';', b'\t'];
 
+/// What may part the cells.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    /// One delimiter throughout.
+    Table,
+    /// Also any mix of spaces and tabs, as PLINK takes.
+    Plink,
+}
+
 pub(super) fn read(path: &Path) -> Result<Table> {
+    grid::read(rows(path, Dialect::Table)?)
+}
+
+/// The file's rows, as [`grid::read`] takes them.
+pub(super) fn rows(path: &Path, dialect: Dialect) -> Result<impl FnMut(&mut Row) -> Result<bool>> {
     let mut rest = unzipped(path).map_err(Error::io(path))?;
     let mut start = Vec::new();
     rest.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start).map_err(damaged)?;
@@ -27,9 +41,14 @@ pub(super) fn read(path: &Path) -> Result<Table> {
 
     // A lone column of a CSV file may well hold spaces.
     let may_be_spaced = !path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".csv");
-    let delimiter = delimiter(&start).unwrap_or(if may_be_spaced { b' ' } else { b',' });
+    let delimiter = match (delimiter(&start), dialect) {
+        (Some(b'\t'), Dialect::Plink) if mixes_blanks(&start) => b' ',
+        (Some(delimiter), _) => delimiter,
+        (None, Dialect::Table) if !may_be_spaced => b',',
+        (None, _) => b' ',
+    };
     let mut reader = reader(Cursor::new(start).chain(rest), delimiter);
-    grid::read(|row: &mut Row| {
+    Ok(move |row: &mut Row| {
         let found = reader.read_record(&mut row.cells).map_err(|error| match error.kind() {
             csv::ErrorKind::Utf8 { pos, .. } => Error::Data(format!(
                 "line {} is not UTF-8 text: save the file as CSV in UTF-8",
@@ -44,7 +63,9 @@ pub(super) fn read(path: &Path) -> Result<Table> {
             return Err(Error::Data(format!("a quotation mark on line {} is never closed", row.line)));
         }
         if delimiter == b' ' {
-            row.cells = row.cells.iter().filter(|cell| !cell.is_empty()).collect::<StringRecord>();
+            let cells =
+                row.cells.iter().flat_map(|cell| cell.split(|letter| letter == '\t' && dialect == Dialect::Plink));
+            row.cells = cells.filter(|cell| !cell.is_empty()).collect::<StringRecord>();
         }
         Ok(found)
     })
@@ -73,12 +94,23 @@ fn delimiter(start: &[u8]) -> Option<u8> {
     DELIMITERS.into_iter().filter_map(fit).max_by_key(|&(rows, _)| rows).map(|(_, delimiter)| delimiter)
 }
 
+/// Whether the first lines have equally many words, but tabs alone do not part them so.
+fn mixes_blanks(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    // The last line may be cut short.
+    let whole = text.split_inclusive('\n').filter(|line| line.ends_with('\n') && !line.trim().is_empty());
+    let counts =
+        whole.take(SNIFFED_ROWS).map(|line| (line.split_whitespace().count(), line.trim().split('\t').count()));
+    let (words, cells): (Vec<usize>, Vec<usize>) = counts.unzip();
+    words != cells && words.iter().all(|&count| count == words[0])
+}
+
 /// Whether the further lines of a cell are all whole rows of `width` cells, as when a quotation mark is left open.
 fn swallows_rows(cell: &str, delimiter: u8, width: usize) -> bool {
     let is_row = |line: &str| line.split(char::from(delimiter)).count() == width;
     width > 1 && cell.lines().count() > 2 && cell.lines().skip(1).take(3).all(is_row)
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
+pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Data(format!("the file is damaged or cut short: {cause}"))
 }

@@ -8,6 +8,7 @@ use nuclet::{Error, Result, Table};
 use unicode_normalization::UnicodeNormalization;
 
 use super::header::Header;
+use super::ids;
 use super::notation::Notation;
 
 /// The header and the way numbers are written are told from this many first rows, or from so many cells.
@@ -35,7 +36,15 @@ impl Row {
 }
 
 /// `next` overwrites a row with the next one, and returns false at the end. Empty rows are skipped.
-pub(super) fn read(mut next: impl FnMut(&mut Row) -> Result<bool>) -> Result<Table> {
+pub(super) fn read(next: impl FnMut(&mut Row) -> Result<bool>) -> Result<Table> {
+    Table::new(columns(next, Header::find)?)
+}
+
+/// As [`read`], under the header that `find` takes from the first rows. Names may repeat.
+pub(super) fn columns(
+    mut next: impl FnMut(&mut Row) -> Result<bool>,
+    find: impl FnOnce(&[Row]) -> Result<Header>,
+) -> Result<Vec<(String, Column)>> {
     let mut next = |row: &mut Row| loop {
         let found = next(row)?;
         if !found || row.filled().next().is_some() {
@@ -50,9 +59,9 @@ pub(super) fn read(mut next: impl FnMut(&mut Row) -> Result<bool>) -> Result<Tab
         Table::check_size(0, row.cells.len())?;
         sample.push(row.clone());
     }
-    let header = Header::find(&sample)?;
+    let header = find(&sample)?;
     let notation = Notation::of(&sample[header.rows..], header.names.len());
-    let builders = header.names.iter().map(|_| ColumnBuilder::default()).collect();
+    let builders = header.names.iter().map(|name| ids::builder(name).unwrap_or_default()).collect();
     let mut filler = Filler { header: &header, notation, builders, rows: 0, last_line: 0 };
     sample.drain(..).skip(header.rows).try_for_each(|row| filler.push(&row))?;
     while next(&mut row)? {
@@ -70,7 +79,7 @@ pub(super) fn read(mut next: impl FnMut(&mut Row) -> Result<bool>) -> Result<Tab
         true => (format!("column {}", position + 1), column),
         false => (name, column),
     };
-    Table::new(header.names.into_iter().zip(columns).enumerate().filter(is_kept).map(named))
+    Ok(header.names.into_iter().zip(columns).enumerate().filter(is_kept).map(named).collect())
 }
 
 struct Filler<'a> {

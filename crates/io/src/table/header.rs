@@ -6,6 +6,7 @@ use nuclet::data::table::cell;
 use nuclet::{Error, Result};
 
 use super::grid::{Row, tidy};
+use super::ids::is_heading;
 
 pub(super) struct Header {
     /// One for each column; empty where the file gives none.
@@ -56,6 +57,12 @@ impl Header {
             }
         }
         Ok(header)
+    }
+
+    /// Starts at the row that names `IID`, as PLINK's headers do. `None` if there is no such row.
+    pub fn with_ids(sample: &[Row]) -> Option<Result<Self>> {
+        let first = sample.iter().position(|row| row.cells.iter().any(|name| is_heading(&tidy(name), &["IID"])))?;
+        Some(Self::find(&sample[first..]).map(|header| Self { rows: first + header.rows, ..header }))
     }
 
     /// The columns up to the last one that has a name.

@@ -13,6 +13,8 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::ColumnDescPtr;
 
+use super::ids;
+
 const BATCH: usize = 8192;
 /// What pandas calls an index that has no name.
 const UNNAMED_INDEX: &str = "__index_level_0__";
@@ -46,7 +48,7 @@ fn read_file(file: File) -> Result<Table> {
         (0..sizes.len()).map(|group| reader.get_row_group(group)).collect::<Result<Vec<_>, _>>().map_err(damaged)?;
 
     let read_column = |(position, column): (usize, &ColumnDescPtr)| {
-        let mut builder = ColumnBuilder::for_numbers(0);
+        let mut builder = ids::builder(column.name()).unwrap_or_else(|| ColumnBuilder::for_numbers(0));
         for (group, &rows) in groups.iter().zip(&sizes) {
             let mut chunk = Chunk { column, builder: &mut builder, rows };
             match group.get_column_reader(position)? {

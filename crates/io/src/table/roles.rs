@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use nuclet::data::table::{Task, cell, listed};
 use nuclet::{Error, Labels, Model, Result, Table, Target};
 
+use super::genotypes::PHENOTYPE;
 use crate::data::respelled;
 
 /// Names that mark the target when none is given, best first, in any letter case.
@@ -14,7 +15,7 @@ const TARGET_NAMES: [&str; 5] = ["target", "class", "label", "outcome", "phenoty
 #[derive(Clone, Debug, Default)]
 pub struct Roles {
     pub target: Option<String>,
-    /// The only inputs; empty means all.
+    /// The only inputs beside the table's covariates; empty means all.
     pub columns: Vec<String>,
     pub drop: Vec<String>,
     /// The column whose equal values stay on one side of a validation split.
@@ -42,20 +43,7 @@ pub fn split(table: Table, roles: &Roles, model: Option<&Model>) -> Result<Label
     let (chosen, dropped) = (positions(&roles.columns)?, positions(&roles.drop)?);
     let grouping = roles.groups.as_deref().map(|name| table.position(name)).transpose()?;
 
-    let trained = model.and_then(Model::table_model);
-    let position = match roles.target.as_deref().or(trained.and_then(|model| model.target_name())) {
-        Some(name) => table.position(name).map_err(|error| Error::Data(format!("no target: {error}")))?,
-        None => {
-            let inputs: HashSet<&str> = trained.map(|model| model.column_names().collect()).unwrap_or_default();
-            let is_free = |&position: &usize| {
-                !(chosen.contains(&position)
-                    || dropped.contains(&position)
-                    || grouping == Some(position)
-                    || inputs.contains(table.names()[position].as_str()))
-            };
-            guess_target(&table, (0..table.names().len()).filter(is_free).collect(), &mut notes)?
-        }
-    };
+    let position = find_target(&table, roles, model, &mut notes)?;
     let (name, column) = (table.names()[position].clone(), &table.columns()[position]);
     if grouping == Some(position) {
         return Err(Error::Options(format!("column '{name}' cannot be both the target and the groups")));
@@ -78,11 +66,12 @@ pub fn split(table: Table, roles: &Roles, model: Option<&Model>) -> Result<Label
     let groups = grouping
         .map(|position| Labels::new(&rows.iter().map(|&row| table.columns()[position].text(row)).collect::<Vec<_>>()));
 
+    let covariates = positions(&table.covariates().cloned().collect::<Vec<_>>())?;
     let is_input = |column: usize| {
         column != position
             && Some(column) != grouping
             && !dropped.contains(&column)
-            && (chosen.is_empty() || chosen.contains(&column))
+            && (chosen.is_empty() || chosen.contains(&column) || covariates.contains(&column))
     };
     let mut inputs = table.retain(is_input)?.with_target_name(&name);
     if rows.len() < inputs.rows() {
@@ -94,6 +83,48 @@ pub fn split(table: Table, roles: &Roles, model: Option<&Model>) -> Result<Label
         inputs = inputs.select(&rows);
     }
     Ok(Labelled { inputs, target, groups, rows, notes })
+}
+
+/// The target's name, if the user gave one or the model remembers it.
+pub(super) fn named_target<'a>(roles: &'a Roles, model: Option<&'a Model>) -> Option<&'a str> {
+    roles.target.as_deref().or_else(|| model?.table_model()?.target_name())
+}
+
+/// The position of the column to predict.
+pub(super) fn find_target(
+    table: &Table,
+    roles: &Roles,
+    model: Option<&Model>,
+    notes: &mut Vec<String>,
+) -> Result<usize> {
+    match (named_target(roles, model), table.sample_ids()) {
+        (named, Some(_)) => own_phenotype(table, named, notes),
+        (Some(name), None) => table.position(name).map_err(|error| Error::Data(format!("no target: {error}"))),
+        (None, None) => {
+            let given = roles.columns.iter().chain(&roles.drop).chain(&roles.groups).chain(table.covariates());
+            let taken: HashSet<usize> = given.map(|name| name.trim()).filter_map(table.finder()).collect();
+            let trained = model.and_then(Model::table_model);
+            let inputs: HashSet<&str> = trained.map(|model| model.column_names().collect()).unwrap_or_default();
+            let is_free = |&at: &usize| !taken.contains(&at) && !inputs.contains(table.names()[at].as_str());
+            guess_target(table, (0..table.names().len()).filter(is_free).collect(), notes)
+        }
+    }
+}
+
+/// The target in a genotype file, where the last column is no guess at one.
+fn own_phenotype(table: &Table, named: Option<&str>, notes: &mut Vec<String>) -> Result<usize> {
+    const REMEDY: &str = "give --pheno FILE, with a line of FID, IID and the phenotype for each person";
+    let find = table.finder();
+    let has_values = |&at: &usize| (0..table.rows()).any(|row| !table.columns()[at].text(row).is_empty());
+    let found = |name: &str| find(name).filter(has_values);
+    match (named, found(PHENOTYPE)) {
+        (None, Some(position)) => guess_target(table, vec![position], notes),
+        (None, None) => Err(Error::Data(format!("it holds no phenotype: {REMEDY}"))),
+        (Some(name), own) => found(name).ok_or_else(|| {
+            let other = if own.is_some() { ", or --target phenotype for this file's own" } else { "" };
+            Error::Data(format!("it holds no phenotype '{name}': {REMEDY}{other}"))
+        }),
+    }
 }
 
 /// Among the `free` columns, the one with a target's name, or else the last.

@@ -130,21 +130,6 @@ fn parquet_gives_the_same_table_and_names_a_nested_column() {
     assert_refused(read("t.parquet", nested.into_inner().unwrap()), "'visits' is nested");
 }
 
-#[test]
-fn plink_genotypes_are_spelled_by_their_alleles() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = |ending: &str| folder.path().join(format!("study.v2.{ending}"));
-    let bed = [0x6c, 0x1b, 0x01, 0b11_10_01_00, 0b10, 0b00_00_11_11, 0b11];
-    std::fs::write(path("bed"), bed).unwrap();
-    assert_refused(nuclet_io::table::read(&path("bed")), "study.v2.bim");
-    std::fs::write(path("bim"), "1\trs1\t0\t100\tG\tA\n2\t.\t0\t555\tC\tT\n").unwrap();
-    std::fs::write(path("fam"), "f a 0 0 1 1\nf b 0 0 2 2\nf c 0 0 0 -9\nf d 0 0 1 0\nf e 0 0 2 2\n").unwrap();
-    let wanted = "rs1,2:555,sex,phenotype;G/G,T/T,1,1;,T/T,2,2;A/G,C/C,,;A/A,C/C,1,;A/G,T/T,2,2";
-    assert_eq!(shown(&nuclet_io::table::read(&path("bed")).unwrap()), wanted);
-    std::fs::write(path("bed"), &bed[..6]).unwrap();
-    assert_refused(nuclet_io::table::read(&path("bed")), "need 7");
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 600, ..Default::default() })]
     #[test]

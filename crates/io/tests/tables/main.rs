@@ -2,6 +2,8 @@
 
 mod encoding;
 mod files;
+mod genotypes;
+mod joins;
 mod models;
 mod roles;
 mod samples;

@@ -31,6 +31,11 @@ impl ColumnBuilder {
         Self { cells: Cells::Single(Vec::with_capacity(capacity)), ..Self::default() }
     }
 
+    /// For ids, which keep their spelling even if all read as numbers: `1.10` is not `1.1`.
+    pub fn for_texts() -> Self {
+        Self { has_words: true, ..Self::default() }
+    }
+
     /// NaN is missing.
     #[inline]
     pub fn push_number(&mut self, value: f64) {
@@ -53,7 +58,7 @@ impl ColumnBuilder {
             if let Some(value) = plain_number(text) {
                 return self.push_number(value);
             }
-            let numbers = std::mem::replace(self, Self { has_words: true, ..Self::default() }).finish();
+            let numbers = std::mem::replace(self, Self::for_texts()).finish();
             (0..numbers.len()).for_each(|row| self.push_coded(&numbers.text(row)));
         }
         self.push_coded(text);

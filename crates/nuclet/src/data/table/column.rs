@@ -54,14 +54,12 @@ impl Codes {
     pub fn iter(&self) -> impl Iterator<Item = usize> + '_ {
         (0..self.len()).map(|row| self.get(row))
     }
-}
 
-impl FromIterator<usize> for Codes {
-    fn from_iter<I: IntoIterator<Item = usize>>(codes: I) -> Self {
-        let codes = codes.into_iter();
-        let mut all = Self::Narrow(Vec::with_capacity(codes.size_hint().0));
-        codes.for_each(|code| all.push(code));
-        all
+    fn select(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::Narrow(codes) => Self::Narrow(rows.iter().map(|&row| codes[row]).collect()),
+            Self::Wide(codes) => Self::Wide(rows.iter().map(|&row| codes[row]).collect()),
+        }
     }
 }
 
@@ -90,7 +88,12 @@ impl Column {
     pub fn from_codes<S: AsRef<str>>(levels: &[S], codes: impl IntoIterator<Item = i64>) -> Self {
         let texts = levels.iter().map(|level| level.as_ref().trim()).chain([""]).map(Box::from).collect();
         let codes = codes.into_iter().map(|code| usize::try_from(code).unwrap_or(usize::MAX).min(levels.len()));
-        Self(Cells::Coded(texts, codes.collect()))
+        // The width is chosen once, which leaves a plain loop over the cells.
+        let codes = match u8::try_from(levels.len()) {
+            Ok(_) => Codes::Narrow(codes.map(|code| code as u8).collect()),
+            Err(_) => Codes::Wide(codes.map(|code| code as u32).collect()),
+        };
+        Self(Cells::Coded(texts, codes))
     }
 
     pub fn len(&self) -> usize {
@@ -148,7 +151,7 @@ impl Column {
         Self(match &self.0 {
             Cells::Single(values) => Cells::Single(rows.iter().map(|&row| values[row]).collect()),
             Cells::Double(values) => Cells::Double(rows.iter().map(|&row| values[row]).collect()),
-            Cells::Coded(texts, codes) => Cells::Coded(texts.clone(), rows.iter().map(|&row| codes.get(row)).collect()),
+            Cells::Coded(texts, codes) => Cells::Coded(texts.clone(), codes.select(rows)),
         })
     }
 }

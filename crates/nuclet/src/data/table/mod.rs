@@ -14,16 +14,18 @@ mod builder;
 pub mod cell;
 mod column;
 mod numbers;
+mod sample;
 mod target;
 mod variant;
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use builder::ColumnBuilder;
 pub(crate) use column::Cells;
 pub use column::Column;
 pub use numbers::Numbers;
+pub use sample::SampleId;
 pub use target::Task;
 pub use variant::Variant;
 
@@ -40,6 +42,7 @@ pub struct Table {
     /// By the column's name.
     variants: HashMap<String, Variant>,
     covariates: Vec<String>,
+    sample_ids: Option<Vec<SampleId>>,
 }
 
 impl Table {
@@ -61,7 +64,15 @@ impl Table {
                 )));
             }
         }
-        Ok(Self { names, columns, named: true, target_name: None, variants: HashMap::new(), covariates: Vec::new() })
+        Ok(Self {
+            names,
+            columns,
+            named: true,
+            target_name: None,
+            variants: HashMap::new(),
+            covariates: Vec::new(),
+            sample_ids: None,
+        })
     }
 
     /// Columns called `x0`, `x1` and so on, which a model matches by position.
@@ -150,6 +161,31 @@ impl Table {
         self.covariates.iter().filter(|name| self.names.contains(name))
     }
 
+    /// Records whose each row is. Fails unless there is one id for each row.
+    pub fn with_sample_ids(self, ids: Vec<SampleId>) -> Result<Self> {
+        if ids.len() != self.rows() {
+            return Err(Error::Data(format!("the table has {} rows, but {} sample ids", self.rows(), ids.len())));
+        }
+        Ok(Self { sample_ids: Some(ids), ..self })
+    }
+
+    /// Each row's id, in a table from a genotype file.
+    pub fn sample_ids(&self) -> Option<&[SampleId]> {
+        self.sample_ids.as_deref()
+    }
+
+    /// Adds columns at the end. A column that the [`finder`](Self::finder) takes for one of them makes way.
+    pub fn with_columns(mut self, added: Vec<(String, Column)>) -> Result<Self> {
+        let replaced: HashSet<usize> = added.iter().map(|(name, _)| name.as_str()).filter_map(self.finder()).collect();
+        for &position in &replaced {
+            self.variants.remove(&self.names[position]);
+        }
+        let columns = self.names.into_iter().zip(self.columns).enumerate();
+        let kept = columns.filter(|(position, _)| !replaced.contains(position)).map(|(_, column)| column);
+        let Self { names, columns, .. } = Self::new(kept.chain(added))?;
+        Ok(Self { names, columns, ..self })
+    }
+
     pub fn rows(&self) -> usize {
         self.columns[0].len()
     }
@@ -197,7 +233,8 @@ impl Table {
 
     /// Keeps some rows, in the given order. Each column is freed as its successor is made.
     pub fn select(self, rows: &[usize]) -> Self {
-        Self { columns: self.columns.into_iter().map(|column| column.select(rows)).collect(), ..self }
+        let sample_ids = self.sample_ids.map(|ids| rows.iter().map(|&row| ids[row].clone()).collect());
+        Self { columns: self.columns.into_iter().map(|column| column.select(rows)).collect(), sample_ids, ..self }
     }
 }
 
