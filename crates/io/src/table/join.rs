@@ -53,7 +53,11 @@ pub fn read_labelled(path: &Path, files: &SampleFiles, roles: &Roles, model: Opt
             (table, roles.clone(), rows)
         }
     };
-    let labelled = split(table, &roles, model).naming(path)?;
+    let source = files
+        .pheno
+        .as_ref()
+        .map_or(path.to_owned(), |pheno| format!("{} with {}", path.display(), pheno.display()).into());
+    let labelled = split(table, &roles, model).naming(&source)?;
     notes.extend(labelled.notes);
     Ok(Labelled { rows: labelled.rows.iter().map(|&row| rows[row]).collect(), notes, ..labelled })
 }

@@ -7,12 +7,12 @@ mod grid;
 mod header;
 mod ids;
 mod join;
-mod missing;
 mod notation;
 mod parquet;
 mod roles;
 mod sample_file;
 mod spreadsheet;
+mod values;
 
 use std::path::Path;
 

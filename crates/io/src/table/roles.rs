@@ -61,7 +61,8 @@ pub fn split(table: Table, roles: &Roles, model: Option<&Model>) -> Result<Label
         _ => {}
     }
     if rows.is_empty() {
-        return Err(Error::Data(format!("the target '{name}' has no values; name another with --target")));
+        let other = if table.sample_ids().is_some() { ", or give a --pheno file that has some" } else { "" };
+        return Err(Error::Data(format!("the target '{name}' has no values; name another with --target{other}")));
     }
     let groups = grouping
         .map(|position| Labels::new(&rows.iter().map(|&row| table.columns()[position].text(row)).collect::<Vec<_>>()));
@@ -116,11 +117,10 @@ fn own_phenotype(table: &Table, named: Option<&str>, notes: &mut Vec<String>) ->
     const REMEDY: &str = "give --pheno FILE, with a line of FID, IID and the phenotype for each person";
     let find = table.finder();
     let has_values = |&at: &usize| (0..table.rows()).any(|row| !table.columns()[at].text(row).is_empty());
-    let found = |name: &str| find(name).filter(has_values);
-    match (named, found(PHENOTYPE)) {
+    match (named, find(PHENOTYPE).filter(has_values)) {
         (None, Some(position)) => guess_target(table, vec![position], notes),
         (None, None) => Err(Error::Data(format!("it holds no phenotype: {REMEDY}"))),
-        (Some(name), own) => found(name).ok_or_else(|| {
+        (Some(name), own) => find(name).ok_or_else(|| {
             let other = if own.is_some() { ", or --target phenotype for this file's own" } else { "" };
             Error::Data(format!("it holds no phenotype '{name}': {REMEDY}{other}"))
         }),

@@ -9,7 +9,7 @@ use super::delimited::{self, Dialect};
 use super::grid::{self, Row};
 use super::header::Header;
 use super::ids::{self, ID_HEADINGS, is_heading};
-use super::{ending, missing};
+use super::{ending, values};
 use crate::Naming;
 
 /// Further ids, which some of PLINK's files have before their values.
@@ -44,7 +44,11 @@ impl<'a> SampleFile<'a> {
         if !are_values.contains(&true) {
             return Err(no_values()).naming(path);
         }
-        Ok(Self { path, ids, values: table.retain(|column| are_values[column])? })
+        let values = table.retain(|column| are_values[column])?;
+        for (name, column) in values.names().iter().zip(values.columns()) {
+            values::check_numbers(name, column).naming(path)?;
+        }
+        Ok(Self { path, ids, values })
     }
 
     /// The row of each of the `people` in the file at `source`. Fails if none has one.
@@ -67,7 +71,7 @@ impl<'a> SampleFile<'a> {
     pub fn phenotype(&self, position: usize, rows: &[usize]) -> (String, Column) {
         // Judged on the whole file, since the people at hand may all be controls.
         let column = &self.values.columns()[position];
-        self.column(position, rows, missing::is_status(column) && missing::has_cases(column))
+        self.column(position, rows, values::is_status(column) && values::has_cases(column))
     }
 
     /// Each column's name, and its cells in `rows` as a covariate.
@@ -77,7 +81,7 @@ impl<'a> SampleFile<'a> {
 
     fn column(&self, position: usize, rows: &[usize], zero_is_missing: bool) -> (String, Column) {
         let cells = self.values.columns()[position].select(rows);
-        (self.values.names()[position].clone(), missing::blanked(&cells, zero_is_missing))
+        (self.values.names()[position].clone(), values::blanked(&cells, zero_is_missing))
     }
 }
 

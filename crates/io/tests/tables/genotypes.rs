@@ -192,6 +192,7 @@ fn a_raw_file_alone_keeps_doses_unless_it_names_both_alleles() {
         (raw("rs1_A", ["AG", "1"]), "'AG' for 'f a'"),
         (raw("age", ["0", "1"]), "'age' does not name a variant"),
         (raw("rs1_A rs2_A", ["0 1", "1"]), "line 3 has 7 cells"),
+        (raw("rs1_A", ["0", "1"]).replace("0.5", "0.5-"), "'phenotype' has '0.5-'"),
         (RAW.into(), "--set-missing-var-ids"),
         ("a b\n1 2\n".into(), "not a PLINK .raw file"),
     ] {

@@ -156,6 +156,8 @@ fn a_doubtful_join_is_refused_with_the_file_and_an_example() {
         ("a 1\nb 2\n", "pheno: it holds no values"),
         ("FID IID\nf a\n", "pheno: it holds no values"),
         ("FID,IID,y\nf,a,1\nf,,2\n", "data row 2 has no IID"),
+        ("f a 0.5\nf b (0.5)\n", "pheno: column 'PHENO1' has '(0.5)' in data row 2"),
+        ("f a NA\nf b -9\n", "pheno: the target 'PHENO1' has no values"),
         ("f a 1 2\nf b 2\n", "pheno: line 2 has 3 cells"),
     ] {
         assert_refused(join_bed(pheno, ""), cause);

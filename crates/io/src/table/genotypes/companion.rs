@@ -7,6 +7,7 @@ use nuclet::{Error, Result};
 
 use super::pedigree;
 use super::site::Site;
+use crate::Naming;
 use crate::table::ending;
 
 /// The other files that reading this one may read.
@@ -42,7 +43,7 @@ pub(super) fn read_fam(path: &Path) -> Result<(Vec<SampleId>, Vec<(String, Colum
     let people = records(&text, path)?;
     let ids = people.iter().map(|[fid, iid, ..]| SampleId { fid: Some((*fid).to_owned()), iid: (*iid).to_owned() });
     let [sex, phenotype] = [4, 5].map(|field| Column::from_texts(people.iter().map(|person| person[field])));
-    Ok((ids.collect(), pedigree::columns(&sex, &phenotype)))
+    Ok((ids.collect(), pedigree::columns(&sex, &phenotype).naming(path)?))
 }
 
 fn text(path: &Path) -> Result<String> {

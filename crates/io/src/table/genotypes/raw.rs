@@ -57,7 +57,7 @@ pub(super) fn read(path: &Path) -> Result<Table> {
         _ => Genotypes { name: format!("{name}_{}", heading.counted), variant: site.variant, column },
     };
     let genotypes = headings.into_iter().zip(sites).zip(columns).map(genotypes).collect();
-    super::table(genotypes, pedigree::columns(&people[4].1, &people[5].1), ids)
+    super::table(genotypes, pedigree::columns(&people[4].1, &people[5].1)?, ids)
 }
 
 fn not_raw() -> Error {

@@ -1,6 +1,8 @@
-//! PLINK's codes for a missing phenotype or covariate.
+//! The cells of a phenotype or a covariate, and PLINK's codes for a missing one.
 
 use nuclet::data::table::{Column, cell};
+use nuclet::{Error, Result};
+use unicode_normalization::UnicodeNormalization;
 
 const MISSING: f64 = -9.0;
 
@@ -16,6 +18,21 @@ pub(super) fn has_cases(column: &Column) -> bool {
 
 fn numbers(column: &Column) -> impl Iterator<Item = f64> {
     (0..column.len()).filter_map(|row| cell::number(&column.text(row))).filter(|value| !value.is_nan())
+}
+
+/// Refuses a number such as `(0.5)` or `9-`, which would pass for a category or for missing.
+pub(super) fn check_numbers(name: &str, column: &Column) -> Result<()> {
+    let is_miswritten = |text: &str| {
+        let bare = || text.nfkc().collect::<String>().trim_matches(['(', ')', '-']).parse::<f64>();
+        cell::number(text).is_none() && bare().is_ok()
+    };
+    (0..column.len()).find(|&row| is_miswritten(&column.text(row))).map_or(Ok(()), |row| {
+        Err(Error::Data(format!(
+            "column '{name}' has '{:.60}' in data row {}: write a plain number such as -1.5 there",
+            column.text(row),
+            row + 1
+        )))
+    })
 }
 
 /// The column with empty cells for `NA`, -9 and perhaps 0. Numbers lose their spelling, so that `2.0` is the class `2`.
