@@ -20,8 +20,8 @@ pub(super) fn read(path: &Path) -> Result<Table> {
         return Err(Error::Data("this is not a variant-major PLINK .bed file: write one with plink --make-bed".into()));
     }
     let sites = read_bim(&beside(path, "bim"))?;
-    let (ids, others) = read_fam(&beside(path, "fam"))?;
-    let (variants, people) = (sites.len(), ids.len());
+    let fam = read_fam(&beside(path, "fam"))?;
+    let (variants, people) = (sites.len(), fam.ids.len());
     Table::check_size(people, variants)?;
     let mut packed = vec![0; people.div_ceil(4)];
     let (found, wanted) =
@@ -41,5 +41,5 @@ pub(super) fn read(path: &Path) -> Result<Table> {
         let codes = codes.as_flattened()[..people].iter().map(|&code| code.into());
         columns.push(Column::from_codes(&[two, String::new(), one, none], codes));
     }
-    super::table(site::named(sites, columns), others, ids)
+    super::table(site::named(sites, columns), fam)
 }

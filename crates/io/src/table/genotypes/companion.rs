@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use nuclet::data::table::{Column, SampleId};
 use nuclet::{Error, Result};
 
-use super::pedigree;
 use super::site::Site;
+use super::{People, pedigree};
 use crate::Naming;
 use crate::table::ending;
 
@@ -37,13 +37,12 @@ pub(super) fn read_bim(path: &Path) -> Result<Vec<Site>> {
     records(&text(path)?, path)?.into_iter().map(site).collect()
 }
 
-/// The people's ids, and their [`pedigree::columns`].
-pub(super) fn read_fam(path: &Path) -> Result<(Vec<SampleId>, Vec<(String, Column)>)> {
+pub(super) fn read_fam(path: &Path) -> Result<People> {
     let text = text(path)?;
     let people = records(&text, path)?;
     let ids = people.iter().map(|[fid, iid, ..]| SampleId { fid: Some((*fid).to_owned()), iid: (*iid).to_owned() });
     let [sex, phenotype] = [4, 5].map(|field| Column::from_texts(people.iter().map(|person| person[field])));
-    Ok((ids.collect(), pedigree::columns(&sex, &phenotype).naming(path)?))
+    Ok(People { ids: ids.collect(), columns: pedigree::columns(&sex, &phenotype).naming(path)? })
 }
 
 fn text(path: &Path) -> Result<String> {

@@ -40,9 +40,15 @@ struct Genotypes {
     column: Column,
 }
 
-/// The variants, and then the `others` that the file holds of each person.
-fn table(genotypes: Vec<Genotypes>, others: Vec<(String, Column)>, ids: Vec<SampleId>) -> Result<Table> {
+/// What a file holds of its people beside their genotypes.
+struct People {
+    ids: Vec<SampleId>,
+    columns: Vec<(String, Column)>,
+}
+
+/// The variants, and then the people's other columns.
+fn table(genotypes: Vec<Genotypes>, people: People) -> Result<Table> {
     let part = |Genotypes { name, variant, column }| ((name.clone(), variant), (name, column));
     let (variants, columns): (Vec<_>, Vec<_>) = genotypes.into_iter().map(part).unzip();
-    Table::new(columns.into_iter().chain(others))?.with_variants(variants).with_sample_ids(ids)
+    Table::new(columns.into_iter().chain(people.columns))?.with_variants(variants).with_sample_ids(people.ids)
 }

@@ -8,7 +8,7 @@ use nuclet::{Error, Result, Table};
 
 use super::companion::{beside, read_bim};
 use super::site::{self, NO_ID, Site};
-use super::{Genotypes, pedigree};
+use super::{Genotypes, People, pedigree};
 use crate::table::delimited::{self, Dialect};
 use crate::table::grid;
 use crate::table::header::Header;
@@ -57,7 +57,7 @@ pub(super) fn read(path: &Path) -> Result<Table> {
         _ => Genotypes { name: format!("{name}_{}", heading.counted), variant: site.variant, column },
     };
     let genotypes = headings.into_iter().zip(sites).zip(columns).map(genotypes).collect();
-    super::table(genotypes, pedigree::columns(&people[4].1, &people[5].1)?, ids)
+    super::table(genotypes, People { ids, columns: pedigree::columns(&people[4].1, &people[5].1)? })
 }
 
 fn not_raw() -> Error {

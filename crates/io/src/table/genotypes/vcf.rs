@@ -9,6 +9,7 @@ use noodles_vcf::io::Reader;
 use nuclet::data::table::{Column, SampleId};
 use nuclet::{Error, Result, Table};
 
+use super::People;
 use super::site::{self, NO_ID, Site};
 use crate::array::unzipped;
 use crate::table::delimited::damaged;
@@ -41,7 +42,7 @@ pub(super) fn read(path: &Path) -> Result<Table> {
     if sites.is_empty() {
         return Err(Error::Data("the VCF has no variants".into()));
     }
-    super::table(site::named(sites, columns), Vec::new(), ids)
+    super::table(site::named(sites, columns), People { ids, columns: Vec::new() })
 }
 
 fn sample_ids(header: &[u8]) -> Result<Vec<SampleId>> {
