@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nuclet._load import load
     from nuclet._pictures import ImageClassifier
     from nuclet._report import Report
+    from nuclet._samples import SampleId, sample_ids
     from nuclet._tables import HigherOrderClassifier, NucleusClassifier, TermClassifier, TermRegressor
 
 __all__ = [
@@ -22,11 +23,13 @@ __all__ = [
     "NucleusClassifier",
     "OptionsError",
     "Report",
+    "SampleId",
     "TermClassifier",
     "TermRegressor",
     "UnsupportedError",
     "__version__",
     "load",
+    "sample_ids",
 ]
 
 
@@ -34,7 +37,13 @@ def __getattr__(name: str) -> object:
     """Importing scikit-learn takes a second, which the `nuclet` command must not wait for."""
     if name not in __all__:
         raise AttributeError(f"module 'nuclet' has no attribute {name!r}")
-    home = {"load": "_load", "ImageClassifier": "_pictures", "Report": "_report"}.get(name, "_tables")
+    home = {
+        "ImageClassifier": "_pictures",
+        "Report": "_report",
+        "SampleId": "_samples",
+        "load": "_load",
+        "sample_ids": "_samples",
+    }.get(name, "_tables")
     return getattr(import_module(f"nuclet.{home}"), name)
 
 

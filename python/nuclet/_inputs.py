@@ -93,9 +93,7 @@ def _picture(item: Any) -> Any:
 
 
 def table(X: Any, by_name: bool) -> tuple[Given, int | None]:
-    """Also returns the number of columns if they can only be matched by position."""
-    if is_path(X):
-        return Given(table=X), None
+    """A frame or an array. Also returns the number of columns if they can only be matched by position."""
     if is_instance(X, "pandas", "DataFrame"):
         columns = [_pandas_column(column) for _, column in X.items()]
     elif is_instance(X, "polars", "DataFrame"):

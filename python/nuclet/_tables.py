@@ -12,8 +12,10 @@ from sklearn.utils import column_or_1d
 
 from nuclet import _labels
 from nuclet._base import Classifier, Estimator
-from nuclet._inputs import Given, is_path, table
+from nuclet._inputs import Given, Path, is_path, table
 from nuclet._native import Model
+from nuclet._report import Report
+from nuclet._samples import TableFile, joined
 from nuclet.errors import DataError
 
 if TYPE_CHECKING:
@@ -27,26 +29,40 @@ class TableEstimator(Estimator):
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, *, groups: Any = None, pheno: Path | None = None, covar: Path | None = None
+    ) -> Self:
         """Train on a table.
 
         Parameters
         ----------
-        X : An array, a pandas or polars frame, or the path of a table file.
-        y : The target of each row; for a file, the name of its column.
+        X : An array, a pandas or polars frame, or the path of a table or genotype file.
+        y : The target of each row; for a file, the name of its column there or in `pheno`.
         groups : Each row's group (a family, a site), which validation holds out whole; for a file, a column's name.
+        pheno : A file of phenotypes, joined to the file `X` by FID and IID.
+        covar : A file of covariates, joined likewise. The other methods then need it too.
         """
+        X = joined(X, pheno, covar)
+        if is_path(X):
+            self._adopt(self._train([self._file(X, y, groups)], self._options()))
+            return self
         given, _ = table(X, by_name=True)
-        data, classes = self._examples(X, y, groups, given)
+        data, classes = self._examples(given, y, groups)
         self._adopt(self._train([data], self._options()), classes)
         if names := getattr(given, "names", None):
             self.feature_names_in_ = np.array(names, object)
         return self
 
+    def evaluate(self, X: Any, y: Any = None, *, pheno: Path | None = None, covar: Path | None = None) -> Report:
+        """Measure the model on labelled rows, given as for `fit`."""
+        return super().evaluate(joined(X, pheno, covar), y)
+
     def _target(self, y: Any) -> tuple[NDArray[Any] | None, Any]:
         return None, column_or_1d(y, dtype=np.float64, warn=True)
 
     def _given(self, X: Any) -> Given:
+        if is_path(X):
+            return Given(table=X, covar=TableFile.of(X).covar, needed=self._fitted().columns)
         given, width = table(X, by_name=hasattr(self, "feature_names_in_"))
         if width not in (None, wanted := self.n_features_in_):
             raise DataError(
@@ -55,14 +71,16 @@ class TableEstimator(Estimator):
         return given
 
     def _labelled(self, X: Any, y: Any) -> Given:
-        return self._examples(X, y, None, self._given(X))[0]
+        return self._file(X, y, None) if is_path(X) else self._examples(self._given(X), y, None)[0]
 
-    def _examples(self, X: Any, y: Any, groups: Any, given: Given) -> tuple[Given, NDArray[Any] | None]:
+    def _file(self, path: Path, y: Any, groups: Any) -> Given:
+        if not all(name is None or isinstance(name, str) for name in (y, groups)):
+            raise DataError("with a table file, y and groups are the names of columns")
+        file, regression = TableFile.of(path), is_regressor(self)
+        return Given(table=path, column=y, groups=groups, regression=regression, pheno=file.pheno, covar=file.covar)
+
+    def _examples(self, given: Given, y: Any, groups: Any) -> tuple[Given, NDArray[Any] | None]:
         """Also returns the classes, if `y` holds them."""
-        if is_path(X):
-            if not all(name is None or isinstance(name, str) for name in (y, groups)):
-                raise DataError("with a table file, y and groups are the names of columns")
-            return Given(table=X, column=y, groups=groups, regression=is_regressor(self)), None
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         (classes, target), name = self._target(y), getattr(y, "name", None)
@@ -88,7 +106,29 @@ class TableEstimator(Estimator):
         return tags
 
 
-class NucleusClassifier(Classifier, TableEstimator):
+class TableClassifier(Classifier, TableEstimator):
+    """A classifier whose methods take the files that `fit` joins to a table."""
+
+    def predict(self, X: Any, *, covar: Path | None = None) -> NDArray[Any]:
+        """The best guess for each row, sure or not."""
+        return super().predict(joined(X, None, covar))
+
+    def predict_proba(self, X: Any, *, covar: Path | None = None) -> NDArray[np.float32]:
+        """Each row's probabilities, in the order of `classes_`."""
+        return super().predict_proba(joined(X, None, covar))
+
+    def is_sure(self, X: Any, *, covar: Path | None = None) -> NDArray[np.bool_]:
+        """For each row, whether its confidence reaches `threshold_`."""
+        return super().is_sure(joined(X, None, covar))
+
+    def score(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, pheno: Path | None = None, covar: Path | None = None
+    ) -> float:
+        """The accuracy on labelled rows, given as for `fit`."""
+        return super().score(joined(X, pheno, covar), y, sample_weight)
+
+
+class NucleusClassifier(TableClassifier):
     """The nucleus network of Liu, Gong and He: neurons without layers, wired by a search before they are trained.
 
     Parameters
@@ -143,7 +183,7 @@ class NucleusClassifier(Classifier, TableEstimator):
         self.verbose = verbose
 
 
-class HigherOrderClassifier(Classifier, TableEstimator):
+class HigherOrderClassifier(TableClassifier):
     """Güler's explicit higher-order network: for each class, a weight on every product of a few columns.
 
     Parameters
@@ -219,7 +259,7 @@ class TermEstimator(TableEstimator):
         return list(self._explained()["terms"])
 
 
-class TermClassifier(Classifier, TermEstimator):
+class TermClassifier(TableClassifier, TermEstimator):
     """Finds and names products of columns that predict a class, even where no column does so alone.
 
     Parameters
@@ -253,10 +293,13 @@ class TermRegressor(RegressorMixin, TermEstimator):
     [(['x4', 'x9'], 3)]
     """
 
-    def predict(self, X: Any) -> NDArray[np.float64]:
+    def predict(self, X: Any, *, covar: Path | None = None) -> NDArray[np.float64]:
         """A value for each row."""
-        return self._fitted().predict(self._given(X), self._threads())
+        return self._fitted().predict(self._given(joined(X, None, covar)), self._threads())
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def score(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, pheno: Path | None = None, covar: Path | None = None
+    ) -> float:
         """R² on labelled rows, given as for `fit`."""
+        X = joined(X, pheno, covar)
         return self._figure("r2", X, y) if sample_weight is None else float(super().score(X, y, sample_weight))

@@ -1,5 +1,7 @@
 """Small seeded data sets."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -50,3 +52,18 @@ def study(rows: int = 400, seed: int = 0) -> tuple[pd.DataFrame, dict[str, pd.Se
         "level": level.round(3),
     }
     return frame, {name: target.rename(name) for name, target in targets.items()}
+
+
+def cohort(folder: Path) -> pd.DataFrame:
+    """Writes cohort.vcf, and traits.txt and pcs.eigenvec in reverse order. Both traits follow rs1 and rs4 together."""
+    rng = np.random.default_rng(0)
+    calls = rng.choice(["0/0", "0/0", "0/1", "1/1"], (6, 300))
+    ill = (calls[1] == "0/0") ^ (calls[4] == "0/0")
+    people = pd.DataFrame({"FID": "f", "IID": [f"{person:03}" for person in range(300)], "asthma": 1 + ill})
+    people = people.assign(mass=60 + 9 * ill + rng.normal(0, 0.5, 300), pc=rng.normal(size=300))
+    lines = [["##fileformat=VCFv4.2"], [*"#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT".split(), *people["IID"]]]
+    lines += [[*f"{variant + 1} 500 rs{variant} A G . . . GT".split(), *row] for variant, row in enumerate(calls)]
+    (folder / "cohort.vcf").write_text("".join("\t".join(line) + "\n" for line in lines))
+    people[::-1].drop(columns="pc").to_csv(folder / "traits.txt", sep="\t", index=False)
+    people[::-1][["FID", "IID", "pc"]].to_csv(folder / "pcs.eigenvec", sep=" ", index=False, header=False)
+    return people

@@ -8,7 +8,7 @@ from typing import Any
 import nuclet
 import numpy as np
 import pytest
-from made_up import study
+from made_up import cohort, study
 from sklearn.model_selection import cross_val_score
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -44,6 +44,14 @@ def test_tables() -> None:
     assert run("python.md", "Tables")["terms"]["columns"].tolist() == [["smokes", "a", "b"]]
     expected = nuclet.TermClassifier(model="auto").fit("study.csv", "outcome").predict_proba("study.csv")
     np.testing.assert_allclose(run("export.md", "Tables")["probabilities"], expected, atol=1e-4)
+
+
+def test_genotypes() -> None:
+    people = cohort(Path())
+    left = run("python.md", "Genotypes")
+    assert [term["columns"] for term in left["model"].terms_] == [["rs1", "rs4"]]
+    assert left["risks"]["iid"].tolist() == people["IID"].tolist()
+    assert np.array_equal(left["risks"]["risk"] > 0.5, people["asthma"] == 2)
 
 
 def test_two_dask_workers_give_the_results_of_one_process() -> None:

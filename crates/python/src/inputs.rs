@@ -9,6 +9,7 @@ use nuclet_io::ArrayOptions;
 use nuclet_io::array::{Array, Shape};
 use nuclet_io::data::open_pictures;
 use nuclet_io::picture::decode_picture;
+use nuclet_io::table::read_inputs;
 use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
@@ -94,7 +95,8 @@ pub enum Given<'py> {
     Pictures { pictures: Vec<Part<'py>>, shape: Option<Vec<usize>> },
     Rows { rows: Buffer<'py> },
     Columns { columns: Vec<Cells<'py>>, names: Option<Vec<String>> },
-    File { table: PathBuf },
+    // `needed` are the model's columns.
+    File { table: PathBuf, covar: Option<PathBuf>, needed: Vec<String> },
 }
 
 pub enum Opened<'a> {
@@ -164,7 +166,9 @@ impl Given<'_> {
                     }))
                 })
             }
-            Self::File { table } => Box::new(|_| nuclet_io::table::read(table).map(Opened::Table)),
+            Self::File { table, covar, needed } => Box::new(|progress| {
+                read_inputs(table, covar.as_deref(), needed.iter().map(String::as_str), progress).map(Opened::Table)
+            }),
         }
     }
 }

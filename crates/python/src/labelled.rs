@@ -7,6 +7,7 @@ use nuclet::data::table::Task;
 use nuclet::{Error, Labels, Picture, PictureSource, Progress, Result, Target, Workers};
 use nuclet_io::array::Shape;
 use nuclet_io::font::draw_fonts;
+use nuclet_io::table::SampleFiles;
 use nuclet_io::{Data, DataOptions, Examples, Purpose};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -22,10 +23,30 @@ pub enum Truth<'py> {
 /// Each form is a namespace with these attributes.
 #[derive(FromPyObject)]
 pub enum Labelled<'py> {
-    Memory { inputs: Given<'py>, target: Truth<'py>, target_name: Option<String>, groups: Option<Coded<'py>> },
-    PictureFiles { paths: Vec<PathBuf>, labels: Option<PathBuf>, groups: Option<String>, shape: Option<Vec<usize>> },
-    TableFile { table: PathBuf, column: Option<String>, groups: Option<String>, regression: bool },
-    Fonts { fonts: Vec<PathBuf>, text: String },
+    Memory {
+        inputs: Given<'py>,
+        target: Truth<'py>,
+        target_name: Option<String>,
+        groups: Option<Coded<'py>>,
+    },
+    PictureFiles {
+        paths: Vec<PathBuf>,
+        labels: Option<PathBuf>,
+        groups: Option<String>,
+        shape: Option<Vec<usize>>,
+    },
+    TableFile {
+        table: PathBuf,
+        column: Option<String>,
+        groups: Option<String>,
+        regression: bool,
+        pheno: Option<PathBuf>,
+        covar: Option<PathBuf>,
+    },
+    Fonts {
+        fonts: Vec<PathBuf>,
+        text: String,
+    },
 }
 
 /// As [`Data`], but it may borrow.
@@ -73,7 +94,8 @@ impl Labelled<'_> {
                 options.array.shape = shape.clone().map(Shape);
                 &paths[..]
             }
-            Self::TableFile { table, column, groups, regression } => {
+            Self::TableFile { table, column, groups, regression, pheno, covar } => {
+                options.samples = SampleFiles { pheno: pheno.clone(), covar: covar.clone() };
                 (options.target, options.training.groups) = (column.clone(), groups.clone());
                 options.training.task = Some(if *regression { Task::Regression } else { Task::Classes });
                 options.training.as_table = true;

@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     use std::ffi::OsString;
+    use std::path::PathBuf;
 
     use pyo3::prelude::*;
 
@@ -27,6 +28,13 @@ mod _native {
     #[pyfunction]
     fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
         py.detach(|| nuclet_cli::run(arguments))
+    }
+
+    /// Each row's FID, which is empty if the file gives none, and its IID.
+    #[pyfunction]
+    fn sample_ids(py: Python, path: PathBuf) -> PyResult<Vec<(String, String)>> {
+        let ids = py.detach(|| nuclet_io::table::sample_ids(&path)).map_err(raise)?;
+        Ok(ids.into_iter().map(|id| (id.fid.unwrap_or_default(), id.iid)).collect())
     }
 
     /// Each value as the text that the command would read it as.
