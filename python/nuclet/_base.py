@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
@@ -73,9 +74,17 @@ class Estimator(BaseEstimator):
         """Sets the fitted attributes."""
         self._model: Model = model
 
-    def _train(self, data: list[Given], options: dict[str, Any], earlier: Model | None = None) -> Model:
+    def _train(
+        self,
+        data: list[Given],
+        options: dict[str, Any],
+        earlier: Model | None = None,
+        scan: Callable[[str], list[str]] | None = None,
+    ) -> Model:
+        """`scan` takes the options as JSON, and returns the parts of the scan of a table's pairs."""
         show = _Progress() if self.verbose else None
-        return Model.train(data, to_json(**options, seed=self._seed(), threads=self._threads()), earlier, show)
+        settled = to_json(**options, seed=self._seed(), threads=self._threads())
+        return Model.train(data, settled, earlier, scan(settled) if scan else [], show)
 
     def _options(self) -> dict[str, Any]:
         """The parameters that are the library's options, but for the seed and the threads."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -10,15 +11,16 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin, is_regressor
 from sklearn.utils import column_or_1d
 
-from nuclet import _labels
+from nuclet import _labels, _parts
 from nuclet._base import Classifier, Estimator
 from nuclet._inputs import Given, Path, is_path, table
 from nuclet._native import Model
 from nuclet._report import Report
 from nuclet._samples import TableFile, joined
-from nuclet.errors import DataError
+from nuclet.errors import DataError, warn
 
 if TYPE_CHECKING:
+    from dask.distributed import Client
     from sklearn.utils import Tags
     from typing_extensions import Self
 
@@ -42,13 +44,12 @@ class TableEstimator(Estimator):
         pheno : A file of phenotypes, joined to the file `X` by FID and IID.
         covar : A file of covariates, joined likewise. The other methods then need it too.
         """
-        X = joined(X, pheno, covar)
-        if is_path(X):
-            self._adopt(self._train([self._file(X, y, groups)], self._options()))
-            return self
-        given, _ = table(X, by_name=True)
-        data, classes = self._examples(given, y, groups)
-        self._adopt(self._train([data], self._options()), classes)
+        return self._fit(joined(X, pheno, covar), y, groups)
+
+    def _fit(self, X: Any, y: Any, groups: Any, scan: Callable[[Given, str], list[str]] | None = None) -> Self:
+        given = None if is_path(X) else table(X, by_name=True)[0]
+        data, classes = (self._file(X, y, groups), None) if given is None else self._examples(given, y, groups)
+        self._adopt(self._train([data], self._options(), scan=partial(scan, data) if scan else None), classes)
         if names := getattr(given, "names", None):
             self.feature_names_in_ = np.array(names, object)
         return self
@@ -253,10 +254,46 @@ class TermEstimator(TableEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def fit_on_cluster(
+        self,
+        client: Client,
+        X: Any,
+        y: Any = None,
+        *,
+        parts: int | None = None,
+        groups: Any = None,
+        pheno: Path | None = None,
+        covar: Path | None = None,
+    ) -> Self:
+        """As `fit` and with the same result, but the scan of all pairs runs on a Dask cluster.
+
+        Parameters
+        ----------
+        client : The cluster's client. Its workers need nuclet, and must be able to read any paths.
+        parts : The parts that the scan is cut into; by default one for each worker.
+        """
+        return self._fit(joined(X, pheno, covar), y, groups, partial(_parts.scan, client, parts=parts))
+
     @property
     def terms_(self) -> list[dict[str, Any]]:
         """The significant terms, strongest first, each with its `columns`, `conditions`, `weight` and `p_value`."""
-        return list(self._explained()["terms"])
+        return self._listed("terms")
+
+    @property
+    def linked_(self) -> list[dict[str, Any]]:
+        """Significant terms of variants so close together that they may only tag one unseen cause."""
+        return self._listed("linked")
+
+    @property
+    def best_pairs_(self) -> list[dict[str, Any]]:
+        """The pairs of columns with the most evidence, significant or not."""
+        return self._listed("best_pairs")
+
+    def _listed(self, name: str) -> list[dict[str, Any]]:
+        explained = self._explained()
+        if "warning" in explained:
+            warn(explained["warning"])
+        return list(explained[name])
 
 
 class TermClassifier(TableClassifier, TermEstimator):

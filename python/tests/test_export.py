@@ -97,6 +97,17 @@ def test_tables(model: Any, target: str, tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize("kind", ["terms", "auto"])
+def test_curves_and_products_of_numbers_with_gaps(kind: Any, tmp_path: Path) -> None:
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=(1500, 3)), rng.integers(0, 2, (1500, 1))].astype(np.float32)
+    y = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] + X[:, 1] * X[:, 3] + rng.normal(0, 0.2, 1500)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    model = nuclet.TermRegressor(model=kind, budget=0.01).fit(X, y)
+    assert {"x1 × x2", "x1 × x3 = 1"} <= {" × ".join(term["conditions"]) for term in model.terms_}
+    assert_agrees(exported(model, tmp_path), 2 * X, model.predict(2 * X)[:, None], EXACT)
+
+
+@pytest.mark.parametrize("kind", ["terms", "auto"])
 def test_a_model_that_found_nothing_gives_a_row_for_each_input(kind: Any, tmp_path: Path) -> None:
     noise = np.random.default_rng(0).integers(0, 2, (200, 4)).astype(np.float32)
     model = nuclet.TermClassifier(model=kind).fit(noise[:, :3], noise[:, 3])

@@ -72,3 +72,9 @@ def test_only_a_nucleus_has_a_wiring() -> None:
     (wiring,) = nuclet.NucleusClassifier(neurons=10, epochs=1).fit(FRAME, TARGETS["three"]).wiring_
     assert sum(map(len, wiring["sources"])) == wiring["connections"] > 0
     assert not hasattr(nuclet.HigherOrderClassifier(epochs=1).fit(FRAME, TARGETS["three"]), "wiring_")
+
+
+def test_a_model_of_format_1_warns_that_its_terms_are_untested() -> None:
+    model = nuclet.load(Path(__file__).parents[2] / "crates/nuclet/tests/stored/format-1-table-terms.nuclet")
+    with pytest.warns(nuclet.NucletWarning, match="faulty method"):
+        assert {term["p_value"] for term in model.terms_} == {None}

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 
 use clap::Parser;
-use commands::{demo, evaluate, explain, export, predict, reproduce, stress, train};
+use commands::{demo, evaluate, explain, export, predict, reproduce, scan, stress, train};
 use console::Console;
 use nuclet::Error;
 
@@ -35,6 +35,7 @@ enum Command {
     Stress(stress::Stress),
     Explain(explain::Explain),
     Export(export::Export),
+    Scan(Box<scan::Scan>),
     Reproduce(reproduce::Reproduce),
 }
 
@@ -57,6 +58,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Stress(command) => command.run(&console),
         Command::Explain(command) => command.run(&console),
         Command::Export(command) => command.run(&console),
+        Command::Scan(command) => command.run(&console),
         Command::Reproduce(command) => command.run(&console),
     };
     let (code, error) = match outcome {

@@ -19,7 +19,7 @@ mod _native {
     use crate::error::raise;
     use crate::inputs::Buffer;
     #[pymodule_export]
-    use crate::model::Model;
+    use crate::model::{Model, scan_pairs};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use nuclet::model::write_atomically;
 use nuclet::stress::{self, StressOptions};
+use nuclet::tables::PairScan;
 use nuclet::{Error, Inputs, Options, PictureSource, Predictions, metrics};
 use nuclet_io::Purpose;
 use nuclet_io::picture::PictureFiles;
@@ -60,16 +61,19 @@ impl Model {
         data: Vec<Labelled>,
         options: &str,
         earlier: Option<&Self>,
+        scans: Vec<String>,
         progress: Option<&Bound<PyAny>>,
     ) -> PyResult<Self> {
         let options: Options = options::parse(options).map_err(raise)?;
         options.check().map_err(raise)?;
+        let scans: Vec<_> =
+            scans.iter().map(|scan| PairScan::from_json(scan)).collect::<Result<_, _>>().map_err(raise)?;
         let purpose = earlier.map_or(Purpose::Training(options.model), |earlier| Purpose::Model(&earlier.0));
         let (relay, workers) = (Relay::default(), workers(py, options.threads)?);
         let open = labelled::open(&data, purpose, workers);
         let train = || match (open(&relay)?, earlier) {
             (set, Some(earlier)) => earlier.0.train_further(set.dataset(), &options, &relay),
-            (set, None) => nuclet::Model::train(set.dataset(), &options, &relay),
+            (set, None) => nuclet::Model::train_with_scans(set.dataset(), &options, &scans, &relay),
         };
         watched(py, &relay, progress, train).map(Self)
     }
@@ -180,6 +184,15 @@ impl Model {
         let predict = || self.0.predict(open(&relay)?.inputs(), workers);
         if given.is_small() { briefly(py, &relay, predict) } else { watched(py, &relay, None, predict) }
     }
+}
+
+/// One part of the scan of a table's pairs, as JSON for [`Model::train`].
+#[pyfunction]
+pub fn scan_pairs(py: Python, data: Vec<Labelled>, options: &str, part: usize, parts: usize) -> PyResult<String> {
+    let options: Options = options::parse(options).map_err(raise)?;
+    let (relay, workers) = (Relay::default(), workers(py, options.threads)?);
+    let open = labelled::open(&data, Purpose::Training(options.model), workers);
+    watched(py, &relay, None, || Ok(PairScan::new(open(&relay)?.dataset(), &options, part, parts, &relay)?.to_json()))
 }
 
 fn to_json(result: &impl Serialize) -> String {

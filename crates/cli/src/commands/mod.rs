@@ -6,5 +6,6 @@ pub mod explain;
 pub mod export;
 pub mod predict;
 pub mod reproduce;
+pub mod scan;
 pub mod stress;
 pub mod train;

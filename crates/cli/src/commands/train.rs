@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use nuclet::tables::PairScan;
 use nuclet::{Error, Model, Options, Progress, Result, Target, Workers};
 use nuclet_io::data::TrainingData;
 use nuclet_io::font::draw_fonts;
@@ -45,6 +46,10 @@ pub struct Train {
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["model", "ignore"])]
     from: Option<PathBuf>,
 
+    /// Every part of the scan of a table's pairs, from nuclet scan with the same data and options
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "from")]
+    scans: Vec<PathBuf>,
+
     /// Write a PNG of some pictures of each class as they were read, before training starts
     #[arg(long, value_name = "FILE.png")]
     preview: Option<PathBuf>,
@@ -73,6 +78,7 @@ impl Train {
 
         let started = Instant::now();
         let earlier = self.from.as_ref().map(Model::load).transpose()?;
+        let scans = self.scans.iter().map(PairScan::load).collect::<Result<Vec<_>>>()?;
         let data =
             self.open(earlier.as_ref().map_or(Purpose::Training(self.options.model), Purpose::Model), console)?;
         console.say(&match &data.target {
@@ -88,7 +94,7 @@ impl Train {
         }
         let model = match &earlier {
             Some(earlier) => earlier.train_further(data.dataset(), &self.options, console)?,
-            None => Model::train(data.dataset(), &self.options, console)?,
+            None => Model::train_with_scans(data.dataset(), &self.options, &scans, console)?,
         };
         if console.cancelled() {
             return Err(Error::Cancelled);
@@ -100,7 +106,7 @@ impl Train {
     }
 
     fn files(&self) -> impl Iterator<Item = &Path> {
-        let paths = self.data.iter().chain(&self.font).chain(&self.from).map(PathBuf::as_path);
+        let paths = self.data.iter().chain(&self.font).chain(&self.from).chain(&self.scans).map(PathBuf::as_path);
         paths.chain(self.reading.files()).chain(self.training.groups.iter().map(Path::new))
     }
 

@@ -98,8 +98,69 @@ fn people_without_covariates_are_left_out_of_training_but_stop_a_prediction() {
     let training = scratch.ok("train study.bed --pheno traits.txt --covar fewer --model terms --budget 0.02 -o other");
     training.says("fewer lacks 1 of the 300 people").says("299 examples").says("'asthma', the first phenotype");
     assert!(scratch.exits(1, "predict model study.bed --covar fewer").says("'=F149 299'").out.is_empty());
-    scratch.exits(1, "predict model study.bed").says("lacks columns that the model needs: 'COVAR1'");
+    scratch.exits(1, "predict model study.bed").says("trained with the covariates 'COVAR1': give them with --covar");
     scratch.exits(1, "evaluate model study.bed --covar fewer").says("no phenotype 'asthma': give --pheno");
+}
+
+#[test]
+fn parts_of_a_scan_give_the_model_of_one_run_and_wrong_parts_are_refused() {
+    let (scratch, _) = trained("");
+    let job = format!("study.bed {JOINED} --model terms --budget 0.02");
+    for part in [1, 2, 3] {
+        scratch.ok(&format!("scan {job} --part {part} --parts 3 -o {part}.scan"));
+    }
+    scratch.ok(&format!("train {job} --scans 3.scan 1.scan 2.scan -o merged"));
+    assert_eq!(scratch.read("merged"), scratch.read("model"));
+
+    scratch.write("cut.scan", &scratch.read("1.scan")[..30]);
+    for (options, cause) in [
+        ("--scans 1.scan 3.scan", "part 2 of 3 of the scan is missing"),
+        ("--scans 1.scan 1.scan 2.scan", "part 1 of the scan is there twice"),
+        ("--scans 1.scan 2.scan 3.scan --target mass", "scanned with other data"),
+        ("--scans cut.scan", "cut.scan: this is no scan of pairs"),
+    ] {
+        scratch.exits(1, &format!("train {job} {options} -o merged")).says(cause);
+    }
+    scratch.exits(2, &format!("scan {job} --part 4 --parts 3 -o 4.scan")).says("from 1 to the number of parts");
+}
+
+#[test]
+fn terms_are_placed_in_the_genome_and_the_report_shows_their_outcomes() {
+    let (scratch, _) = trained("");
+    let term = &scratch.ok("explain model --json").json()["terms"][0];
+    let places = serde_json::json!([["rs1", "rs4"], ["2", "5"], [500, 500]]);
+    assert_eq!(serde_json::json!([term["columns"], term["chromosomes"], term["positions"]]), places);
+    scratch.ok("explain model --report page.html").says("Interactions").says("2:500, 5:500").says("Best pairs");
+    let page = scratch.text("page.html");
+    assert!(
+        ["<h2>Interactions</h2>", "95% interval", "rs1 = A/G", "<h2>Best pairs</h2>"]
+            .iter()
+            .all(|part| page.contains(part))
+    );
+}
+
+#[test]
+fn a_covariate_called_sex_is_never_taken_from_the_fam() {
+    let scratch = Scratch::new();
+    write_cohort(&scratch, PEOPLE);
+    let sexes: String = (0..PEOPLE).map(|person| format!("=F{} {person:03} {}\n", person / 2, person % 2)).collect();
+    scratch.write("sexes", format!("FID IID sex\n{sexes}"));
+    scratch.ok("train study.bed --pheno traits.txt --covar sexes --model terms --budget 0.02 -o model");
+    scratch.exits(1, "predict model study.bed").says("trained with the covariates 'sex'");
+}
+
+#[test]
+fn variants_are_also_found_by_the_names_that_format_1_gave_them() {
+    let scratch = Scratch::new();
+    write_cohort(&scratch, PEOPLE);
+    let bim = scratch.text("study.bim");
+    scratch.write("study.bim", bim.replace("rs1", "2:500").replace("rs0", "rs").replace("rs4", "rs"));
+    scratch.ok("train study.bed --pheno traits.txt --model terms --budget 0.02 -o model");
+    let wanted = scratch.ok("predict model study.bed").out;
+    scratch.write("study.bim", bim.replace("rs1", ".").replace("rs0", "rs").replace("rs4", "rs"));
+    assert_eq!(scratch.ok("predict model study.bed").out, wanted);
+    let table = nuclet_io::table::read(&scratch.path("study.bed")).unwrap();
+    assert_eq!(["rs", "2:500", "rs (line 5)"].map(table.finder()), [Some(0), Some(1), Some(4)]);
 }
 
 #[test]

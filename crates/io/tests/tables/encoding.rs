@@ -4,9 +4,9 @@ use super::*;
 
 const GENOTYPES: [&str; 3] = ["AA", "AG", "GG"];
 
-/// Rows are sorted by class. It is sick where the genotype is AG or the dose is missing, but not both.
+/// Rows are sorted by class. It is sick where the genotype is AG or the dose is missing.
 fn study() -> (Table, Target) {
-    let is_sick = |row: &usize| (row % 3 == 1) != row.is_multiple_of(4);
+    let is_sick = |row: &usize| row % 3 == 1 || row.is_multiple_of(4);
     let mut rows: Vec<usize> = (0..300).collect();
     rows.sort_by_key(is_sick);
     let dose = |row: &usize| if row.is_multiple_of(4) { f64::NAN } else { (row * 37 % 101) as f64 / 10.0 };
@@ -24,11 +24,11 @@ fn study() -> (Table, Target) {
 fn terms_name_levels_and_missing_cells_but_never_identifiers() {
     let (table, target) = study();
     let model = train(&table, &target, &options(Kind::Terms)).unwrap();
-    let [term] = &terms(&model).terms[..] else { panic!("{}", terms(&model)) };
-    assert_eq!(term.conditions, ["snp = AG", "dose is missing"]);
-    assert!(term.weight < -3.0 && term.p_value < 1e-60);
-    let cell = term.combinations.iter().find(|cell| cell.levels == ["= GG", "is missing"]).unwrap();
-    assert_eq!((cell.rows, cell.outcome), (25, Some(1.0)));
+    let found = terms(&model).terms;
+    assert_eq!(found.iter().map(|term| term.conditions.concat()).collect::<Vec<_>>(), ["snp = AG", "dose is missing"]);
+    assert!(found.iter().all(|term| term.weight > 2.0 && term.p_value < 1e-20));
+    let cell = found[1].combinations.iter().find(|cell| cell.levels == ["is missing"]).unwrap();
+    assert_eq!((cell.rows, cell.outcome), (75, Some(1.0)));
     assert!(model.summary().notes[0].contains("identifiers: 'sample', 'name'"));
 }
 

@@ -3,8 +3,10 @@
 mod encoding;
 mod files;
 mod genotypes;
+mod interactions;
 mod joins;
 mod models;
+mod relatives;
 mod roles;
 mod samples;
 mod search;

@@ -127,7 +127,7 @@ fn an_array_is_predicted_in_place_as_its_table_is() {
 }
 
 #[test]
-fn terms_that_only_trace_a_smooth_boundary_do_not_flatter_auto() {
+fn the_curves_that_the_search_found_help_auto_and_do_not_flatter_it() {
     let draw = |rows: usize, seed: u64| {
         let points = normal(rows, 8, seed);
         (array(&points), classes(points.iter().map(|point| point.iter().map(|x| x * x).sum::<f32>() > 7.3)))
@@ -135,6 +135,6 @@ fn terms_that_only_trace_a_smooth_boundary_do_not_flatter_auto() {
     let ((table, target), (unseen, truth)) = (draw(800, 14), draw(4000, 15));
     let model = train(&table, &target, &Options::default()).unwrap();
     let (validated, fresh) = (model.summary().validation.unwrap().score, score(&model, &unseen, &truth));
-    assert!(terms(&model).terms.iter().any(|term| term.columns.len() > 1));
-    assert!(fresh > 0.86 && validated < fresh + 0.02, "{validated} and {fresh}");
+    assert!(terms(&model).terms.iter().all(|term| term.is_curved && !term.is_interaction()));
+    assert!(fresh > 0.9 && validated < fresh + 0.02, "{validated} and {fresh}");
 }

@@ -30,7 +30,7 @@ use serde::{Deserialize, Serialize};
 use sum::Sum;
 
 use crate::classic::{NucleusExplanation, RowNetwork};
-use crate::data::table::Numbers;
+use crate::data::table::{Numbers, listed};
 use crate::data::{Labels, Split};
 use crate::higher_order::RowPolynomial;
 use crate::model::{Fitted, Validation};
@@ -48,6 +48,9 @@ const FEWEST_VALIDATED: usize = 200;
 pub struct TableModel {
     pub(crate) schema: Schema,
     target_name: Option<String>,
+    /// The columns that came from a file of covariates.
+    #[serde(default)]
+    joined: Vec<String>,
     pub(crate) features: Vec<Feature>,
     pub(crate) predictor: Predictor,
     pub(crate) link: Link,
@@ -117,7 +120,8 @@ impl TableJob<'_> {
             let explanation = discovery.map(|discovery| explain::explain(&discovery, training)).unwrap_or_default();
             notes.extend(explanation.headline());
             let (schema, target_name) = (encoding.schema.clone(), self.table.target_name().map(str::to_owned));
-            let model = TableModel { schema, target_name, features, predictor, link, explanation };
+            let joined = self.table.covariates().cloned().collect();
+            let model = TableModel { schema, target_name, joined, features, predictor, link, explanation };
             if !held_out.is_empty() {
                 let score = goal.score(held_out, &model.predict_rows(values, held_out, run.workers));
                 validation = Some(Validation { examples: held_out.len(), score });
@@ -164,7 +168,18 @@ impl TableModel {
 
     /// Rows by classes; one value a row for a regressor.
     pub(crate) fn predict(&self, table: &Table, workers: &Workers) -> Result<Vec<f64>> {
-        let values = self.schema.bind(table)?.narrowed(&self.used_columns());
+        // A genotype file has a `sex` of its own, which may be coded otherwise than the covariate was.
+        let is_absent = |name: &&String| {
+            table.sample_ids().is_some() && !table.covariates().any(|given| given.eq_ignore_ascii_case(name))
+        };
+        let absent: Vec<&String> = self.joined.iter().filter(is_absent).collect();
+        if !absent.is_empty() {
+            return Err(Error::Data(format!(
+                "the model was trained with the covariates {}: give them with --covar",
+                listed(&absent)
+            )));
+        }
+        let values = self.schema.bind_some(table, &self.used_columns())?;
         Ok(self.predict_rows(&values, &(0..table.rows()).collect::<Vec<_>>(), workers))
     }
 

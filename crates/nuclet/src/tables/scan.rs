@@ -1,5 +1,9 @@
 //! The scan of all pairs in parts, which may run on several machines.
 
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::{TableJob, discovery};
@@ -30,10 +34,20 @@ impl PairScan {
         serde_json::to_string(self).expect("a scan is plain data")
     }
 
-    pub fn from_json(json: &[u8]) -> Result<Self> {
-        serde_json::from_slice(json)
-            .map_err(|error| Error::Data(format!("this is no scan of pairs, or it is cut short: {error}")))
+    pub fn from_json(json: &str) -> Result<Self> {
+        serde_json::from_str(json).map_err(|error| Error::Data(not_a_scan(error)))
     }
+
+    /// Reads a file that holds [`to_json`](Self::to_json).
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let file = BufReader::new(File::open(path).map_err(Error::io(path))?);
+        serde_json::from_reader(file).map_err(|error| Error::Data(format!("{}: {}", path.display(), not_a_scan(error))))
+    }
+}
+
+fn not_a_scan(cause: serde_json::Error) -> String {
+    format!("this is no scan of pairs, or it is cut short: {cause}")
 }
 
 impl TableJob<'_> {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::effects::{self, Effects, Interaction, columns};
 use super::exact::Trial;
-use super::factor::Product;
+use super::factor::{Product, Test};
+use super::main_effects::block_cost;
 use super::regression::{Estimate, Null, Outcome, Regression, Score, Study};
 use super::significance::{Significance, ln_tail};
 use super::{Choice, Finding, Term, shapes};
@@ -86,6 +87,7 @@ impl<'a> Listing<'a> {
     /// The same for the main effects, weakest first. Call it last, since interactions are tested beside all of them.
     pub fn main_effects(&mut self) -> Result<Vec<Finding>> {
         let inputs = self.study.inputs;
+        self.straighten();
         let strength = |(&column, pieces): (&u32, &Vec<Product>)| {
             (
                 pieces.iter().take(2).map(|piece| self.null.estimate(self.study, piece).gain()).fold(0.0, f64::max),
@@ -111,6 +113,30 @@ impl<'a> Listing<'a> {
                 return Ok(findings);
             }
             order.retain(|(_, column)| self.effects.mains.contains_key(column));
+        }
+    }
+
+    /// Replaces each curve by a line that does as well. An interaction that was found later may have bent it.
+    fn straighten(&mut self) {
+        let (study, inputs) = (self.study, self.study.inputs);
+        for (column, pieces) in self.effects.mains.clone() {
+            let Some(line) = shapes::line(inputs, column).filter(|_| inputs.variable(column).is_continuous()) else {
+                continue;
+            };
+            let is_gap = |piece: &Product| piece[0].test() == Some(Test::Missing);
+            let (mut straight, bends): (Vec<_>, Vec<_>) =
+                pieces.into_iter().partition(|piece| *piece == line || is_gap(piece));
+            if bends.len() + usize::from(straight.contains(&line)) > 1 {
+                effects::extend(&mut straight, [line]);
+                let mut simpler = self.effects.clone();
+                simpler.mains.insert(column, straight);
+                let null = self.null.refit(study, simpler.products(inputs));
+                let gain: f64 =
+                    null.successive_gains(study, &null.directions(study, &bends)).into_iter().flatten().sum();
+                if gain < block_cost(bends.len()) + self.significance.usual_cost(1) / 2.0 {
+                    (self.effects, self.null) = (simpler, null);
+                }
+            }
         }
     }
 

@@ -121,8 +121,16 @@ impl<'a> Selection<'a> {
         }
         let products: Vec<Product> = candidates.iter().map(|term| effects::product(inputs, term)).collect();
         let directions = self.null.directions(&self.study, &products);
-        let gains = directions.iter().map(|direction| self.null.score(&self.study, direction).gain(&self.study));
-        let mut ranked: Vec<(f64, Term)> = gains.zip(candidates.into_iter().cloned()).collect();
+        // Among terms that are significant anyway, the best is the one that explains the most.
+        let gains = directions.iter().zip(&candidates).map(|(direction, term)| {
+            let gain = self.null.score(&self.study, direction).gain(&self.study);
+            if gain > self.cost(term) && !self.study.outcome.is_binary() {
+                self.null.plain_gain(direction).max(self.cost(term) + 1.0)
+            } else {
+                gain
+            }
+        });
+        let mut ranked: Vec<(f64, Term)> = gains.zip(candidates.iter().copied().cloned()).collect();
         ranked.sort_by(|a, b| (b.0 - self.cost(&b.1)).total_cmp(&(a.0 - self.cost(&a.1))));
         ranked
     }

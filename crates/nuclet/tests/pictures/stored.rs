@@ -65,5 +65,20 @@ fn stored_models_open_whole_and_answer_as_they_did() {
             "{name}"
         );
         assert_eq!(model.summary().examples, data.inputs.len());
+
+        // Also after it has been saved again, as a pickle does.
+        let explained = Model::from_bytes(&model.to_bytes()).unwrap().explain();
+        if let Some(terms) = explained.terms.as_ref().filter(|terms| terms.search.is_some()) {
+            let (text, json) = (terms.to_string(), serde_json::to_value(&explained).unwrap());
+            assert!(
+                text.contains("faulty method") && text.contains("train it again") && !text.contains("e-"),
+                "{text}"
+            );
+            assert!(
+                !terms.terms.is_empty()
+                    && json["terms"].as_array().unwrap().iter().all(|term| term["p_value"].is_null())
+            );
+            assert!(!explained.summary.notes.concat().contains("Significant"));
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! The `.bim` and `.fam` files that lie beside PLINK's genotypes.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use nuclet::data::table::{Column, SampleId};
+use nuclet::data::table::{Column, SampleId, Variant};
 use nuclet::{Error, Result};
 
-use super::site::Site;
+use super::site::{NO_ID, Site};
 use super::{People, pedigree};
 use crate::Naming;
 use crate::table::ending;
@@ -27,14 +28,18 @@ pub(super) fn beside(path: &Path, wanted: &str) -> PathBuf {
 
 /// Each site has two alleles.
 pub(super) fn read_bim(path: &Path) -> Result<Vec<Site>> {
-    let site = |[chromosome, id, _, position, first, second]: [&str; 6]| {
+    let mut taken = HashSet::new();
+    let site = |(line, [chromosome, id, _, position, first, second]): (usize, [&str; 6])| {
+        let name = if id == NO_ID { format!("{chromosome}:{position}") } else { id.to_owned() };
+        let stored_name = Some(if taken.insert(name.clone()) { name } else { format!("{name} (line {line})") });
         // R writes 100000 as 1e+05. A negative position marks an unplaced variant, and becomes 0.
         let position: f64 = position.parse().map_err(|_| {
             Error::Data(format!("the position of '{id}' in {} is '{position}', not a number", path.display()))
         })?;
-        Ok(Site::new(chromosome, position as u64, id, [first, second]))
+        let site = Site::new(chromosome, position as u64, id, [first, second]);
+        Ok(Site { variant: Variant { stored_name, ..site.variant }, ..site })
     };
-    records(&text(path)?, path)?.into_iter().map(site).collect()
+    (1..).zip(records(&text(path)?, path)?).map(site).collect()
 }
 
 pub(super) fn read_fam(path: &Path) -> Result<People> {

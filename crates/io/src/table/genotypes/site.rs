@@ -24,8 +24,11 @@ impl Site {
         // PLINK drops the prefix that many a VCF has.
         let bare = ["chr", "Chr", "CHR"].iter().find_map(|prefix| chromosome.strip_prefix(prefix));
         let chromosome = Some(bare.unwrap_or(chromosome)).filter(|name| !["", "0", "."].contains(name));
-        let variant =
-            Variant { chromosome: chromosome.map(str::to_owned), position: Some(position).filter(|&at| at > 0) };
+        let variant = Variant {
+            chromosome: chromosome.map(str::to_owned),
+            position: Some(position).filter(|&at| at > 0),
+            stored_name: None,
+        };
         Self { id: id.to_owned(), variant, alleles: alleles.into_iter().map(str::to_owned).collect() }
     }
 
@@ -75,7 +78,11 @@ pub(super) fn names(sites: &[Site]) -> Vec<String> {
 /// Each site's column under its [name](names).
 pub(super) fn named(sites: Vec<Site>, columns: Vec<Column>) -> Vec<Genotypes> {
     let parts = names(&sites).into_iter().zip(sites).zip(columns);
-    parts.map(|((name, site), column)| Genotypes { name, variant: site.variant, column }).collect()
+    let genotypes = |((name, Site { mut variant, .. }), column): ((String, Site), Column)| {
+        variant.stored_name.take_if(|stored| *stored == name);
+        Genotypes { name, variant, column }
+    };
+    parts.map(genotypes).collect()
 }
 
 /// A genotype as its alleles in sorted order.

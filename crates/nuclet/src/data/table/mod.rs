@@ -219,6 +219,9 @@ impl Table {
             for (position, name) in self.names.iter().enumerate() {
                 folded.entry(name.to_lowercase()).and_modify(|only| *only = None).or_insert(Some(position));
             }
+            let stored =
+                |position: usize| Some((self.variant(position)?.stored_name.as_ref()?.to_lowercase(), Some(position)));
+            folded.extend((0..self.names.len()).filter_map(stored));
             folded
         });
         move |name| exact.get(name).copied().or_else(|| *folded.get(&name.to_lowercase())?)

@@ -133,6 +133,11 @@ impl Schema {
 
     /// Finds each field's column: by name, or by position in an array.
     pub fn bind<'a>(&self, table: &'a Table) -> Result<Values<'a>> {
+        self.bind_some(table, &vec![true; self.fields.len()])
+    }
+
+    /// As [`bind`](Self::bind), but only the `wanted` columns are needed, and only they can be read.
+    pub fn bind_some<'a>(&self, table: &'a Table, wanted: &[bool]) -> Result<Values<'a>> {
         let find = table.finder();
         let by_position = !table.is_named() && table.names().len() == self.fields.len();
         // An array that lost columns to --drop keeps its names, and the whole array can be matched by them.
@@ -145,8 +150,9 @@ impl Schema {
         let (mut readers, mut absent) = (Vec::with_capacity(self.fields.len()), Vec::new());
         for (position, field) in self.fields.iter().enumerate() {
             match if by_position { Some(position) } else { find(&field.name) } {
-                _ if matches!(field.reading, Reading::Skipped) => readers.push(Reader::SKIPPED),
-                Some(position) => readers.push(field.bind(&table.columns()[position])?),
+                _ if !wanted[position] => {}
+                _ if matches!(field.reading, Reading::Skipped) => readers.push((position, Reader::SKIPPED)),
+                Some(found) => readers.push((position, field.bind(&table.columns()[found])?)),
                 None => absent.push(&field.name),
             }
         }
@@ -160,7 +166,7 @@ impl Schema {
                 "the table lacks columns that the model needs: {absent}; it has {present}"
             )));
         }
-        Ok(Values::new(readers.into_iter().enumerate(), self.fields.len()))
+        Ok(Values::new(readers.into_iter(), self.fields.len()))
     }
 
     /// Reads the `wanted` columns of an array that has one for each field.

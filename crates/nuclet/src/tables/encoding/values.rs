@@ -22,11 +22,6 @@ impl<'a> Values<'a> {
         Self { readers, places }
     }
 
-    /// Reads only the `wanted` columns from now on.
-    pub fn narrowed(self, wanted: &[bool]) -> Self {
-        Self::new(self.readers.into_iter().filter(|&(column, _)| wanted[column]), wanted.len())
-    }
-
     pub fn column(&self, column: usize, rows: &[usize]) -> Vec<f32> {
         let mut values = vec![0.0; rows.len()];
         self.readers[self.places[column] as usize].1.read(rows, &mut values);

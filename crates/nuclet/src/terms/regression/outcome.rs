@@ -27,6 +27,11 @@ impl Outcome<'_> {
         }
     }
 
+    /// The least residual variance of a quantity. Rounding errors can be systematic, so it grows with the `rows`.
+    pub(super) fn least_variance(&self, rows: f64) -> f64 {
+        if let Self::Values { precision, .. } = *self { rows * f64::from(precision).powi(2) } else { 0.0 }
+    }
+
     /// Each row's outcome less its expectation; and the negative log-likelihood, or half the squared error.
     ///
     /// `included` is 1 for a row that counts, and 0 for any other.

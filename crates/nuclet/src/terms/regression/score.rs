@@ -8,7 +8,7 @@ use nuclet_kernels::{math, vectorised};
 
 use super::basis::{Basis, DEPENDENT, Metric};
 use super::cholesky::Cholesky;
-use super::{Outcome, Regression, Study, dot, products, saddlepoint};
+use super::{Regression, Study, dot, products, saddlepoint};
 use crate::terms::factor::Product;
 use crate::terms::groups::Groups;
 
@@ -19,6 +19,8 @@ const TAIL: f64 = 4.0;
 /// A class's variance follows from its mean, so the sandwich is only a guard against a few mislabelled rows. A real
 /// effect raises it too, and it must exceed the model's by this factor to count.
 const SANDWICH_SLACK: f64 = 4.0;
+/// Skewed noise gives Student's t a heavier tail than it should have, so only this share of its gain counts.
+const WALD_SHARE: f64 = 0.8;
 /// The normal quantile of a 95% interval.
 const INTERVAL: f64 = 1.96;
 
@@ -87,13 +89,8 @@ impl Null {
         let rank = basis.rank(study);
         let freedom = effective - rank as f64;
         let inflation = if freedom >= LEAST_FREEDOM { stratified * effective / freedom } else { f64::INFINITY };
-        let dispersion = match study.outcome {
-            Outcome::Class { .. } => 1.0,
-            // Rounding errors can be systematic, so more rows must not make them significant.
-            Outcome::Values { precision, .. } => {
-                (dot(&residuals, &residuals) / rows).max(rows * f64::from(precision).powi(2))
-            }
-        };
+        let spread = (dot(&residuals, &residuals) / rows).max(study.outcome.least_variance(rows));
+        let dispersion = if study.outcome.is_binary() { 1.0 } else { spread };
         Self { fit, basis, residuals, corrections, dispersion, inflation, stratified, rank }
     }
 
@@ -181,8 +178,40 @@ impl Null {
             study.charge(100 * direction.len());
             score.model_variance *= normal_gain / gain.clamp(1e-9, SANDWICH_SLACK * normal_gain);
             score.inflations[0] /= SANDWICH_SLACK;
+        } else if normal_gain > TAIL
+            && let gain = WALD_SHARE * self.wald_gain(study, direction, residuals, score.sum)
+            && gain * 2.0 * score.row_variance() > score.sum * score.sum
+        {
+            (score.model_variance, score.inflations[0]) = (0.5 * score.sum * score.sum / gain, 0.0);
         }
         score
+    }
+
+    /// For a quantity: the gain of Student's t, with the residuals that are left once the direction has been fitted.
+    ///
+    /// The null's residuals hold the effect itself, so that a score can never prove much in few rows, however clear.
+    fn wald_gain(&self, study: &Study, direction: &[f32], residuals: &[f32], sum: f64) -> f64 {
+        let (length, rows) = (dot(direction, direction), dot(&self.fit.included, &self.fit.included));
+        let (mut left, mut parts) = (residuals.to_vec(), vec![0.0; residuals.len()]);
+        let leverages: Vec<f32> = direction.iter().map(|value| value * value / length as f32).collect();
+        vectorised!({
+            math::add_scaled(&mut left, -(sum / length) as f32, direction);
+            for (((part, left), value), leverage) in parts.iter_mut().zip(&left).zip(direction).zip(&leverages) {
+                *part = value * left / math::max(0.01, 1.0 - leverage);
+            }
+        });
+        let dispersion = (dot(&left, &left) / rows).max(study.outcome.least_variance(rows));
+        let variance = self.inflation * dot(&parts, &parts).max(dispersion * length);
+        // Satterthwaite's degrees of freedom: the rows that the direction really rests on.
+        let independent =
+            study.inputs.clusters.as_ref().map_or(1.0, |clusters| clusters.count as f64 / residuals.len() as f64);
+        let freedom = (independent / dot(&leverages, &leverages) / self.inflation - 1.0).max(1e-3);
+        0.5 * freedom * (sum * sum / variance / freedom).ln_1p()
+    }
+
+    /// What a direction would add to the fit, if the model's variance were right.
+    pub fn plain_gain(&self, direction: &[f32]) -> f64 {
+        0.5 * dot(direction, &self.residuals).powi(2) / (self.dispersion * dot(direction, direction))
     }
 
     /// Forward selection: the directions that gain more than their `costs`, each given the better ones, best first.
@@ -272,7 +301,11 @@ impl Score {
             |clusters: &Groups| clusters.sums(self.parts.iter().copied()).iter().map(|sum| sum * sum).sum::<f64>();
         let design_effect =
             study.inputs.clusters.as_ref().map_or(1.0, |clusters| self.inflations[1] * clustered(clusters) / squares);
-        self.model_variance.max(self.inflations[0] * squares) * design_effect.max(1.0)
+        self.row_variance() * design_effect.max(1.0)
+    }
+
+    fn row_variance(&self) -> f64 {
+        self.model_variance.max(self.inflations[0] * dot(&self.parts, &self.parts))
     }
 }
 
