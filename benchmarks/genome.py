@@ -2,8 +2,8 @@
 
     python benchmarks/genome.py [speed] [power]
 
-It needs `plink1.9` and GNU time. Both programs get a 1% chance of any false pair: PLINK's threshold is 0.01 over the number
-of pairs. Pairs within 10 Mb of each other count for neither program.
+It needs `plink1.9` and GNU time. Both programs get a 1% chance of any false pair: PLINK's threshold is 0.01 over the
+number of pairs. Pairs within 10 Mb of each other count for neither program.
 """
 
 import argparse

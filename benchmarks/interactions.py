@@ -131,7 +131,9 @@ def derived_column(random: Generator) -> Drawn:
 @case
 def rare_levels(random: Generator) -> Drawn:
     x = np.minimum(np.exp(1.2 * related(random, 2000, 6, 0.5)).astype(int), 59)
-    return Drawn(np.char.add("k", x.astype(str)), coin(random, random.normal(size=(60, 6))[x, range(6)][:, :3].sum(1) - 1))
+    return Drawn(
+        np.char.add("k", x.astype(str)), coin(random, random.normal(size=(60, 6))[x, range(6)][:, :3].sum(1) - 1)
+    )
 
 
 @case

@@ -79,7 +79,8 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 pub fn dots<const N: usize>(left: [&[f32]; 4], right: [&[f32]; N]) -> [[f32; N]; 4] {
     let whole = left[0].len() / LANES;
     // An array's `map` would not be inlined here, and would hide the lengths.
-    let (mut a, mut b): ([&[[f32; LANES]]; 4], [&[[f32; LANES]]; N]) = ([&[]; 4], [&[]; N]);
+    let none: &[[f32; LANES]] = &[];
+    let (mut a, mut b) = ([none; 4], [none; N]);
     for (chunks, column) in a.iter_mut().zip(left) {
         *chunks = &column.as_chunks().0[..whole];
     }

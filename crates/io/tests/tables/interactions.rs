@@ -142,14 +142,14 @@ fn textbook_interactions_are_found_and_their_intervals_hold_their_weights() {
         }),
     ];
     let mut held = 0;
-    for ((conditions, weight, draft), seed) in cases.iter().flat_map(|case| (0..6).map(move |seed| (case, seed))) {
+    for ((conditions, weight, draft), seed) in cases.iter().flat_map(|case| (0..20).map(move |seed| (case, seed))) {
         let found = explained(*draft, 3000, seed);
         let term = found.terms.iter().find(|term| term.conditions == *conditions).unwrap_or_else(|| panic!("{found}"));
         let [low, high] = term.interval.unwrap();
         assert!(term.follows_from.is_empty() && high - low < *weight, "{found}");
         held += usize::from((low..high).contains(weight));
     }
-    assert!(held >= 26, "{held} of 30");
+    assert!(held >= 88, "{held} of 100");
 }
 
 #[test]

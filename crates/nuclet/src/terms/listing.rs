@@ -130,11 +130,12 @@ impl<'a> Listing<'a> {
                 effects::extend(&mut straight, [line]);
                 let mut simpler = self.effects.clone();
                 simpler.mains.insert(column, straight);
-                let null = self.null.refit(study, simpler.products(inputs));
+                let null = self.null.approximate(study, simpler.products(inputs));
                 let gain: f64 =
                     null.successive_gains(study, &null.directions(study, &bends)).into_iter().flatten().sum();
                 if gain < block_cost(bends.len()) + self.significance.usual_cost(1) / 2.0 {
-                    (self.effects, self.null) = (simpler, null);
+                    self.effects = simpler;
+                    self.refit();
                 }
             }
         }
@@ -184,12 +185,14 @@ impl<'a> Listing<'a> {
         {
             return Some(self.finding(&terms[own], estimate.gain(), products[own].clone(), estimate));
         }
-        let null = self.null.refit(study, others.clone());
-        let gains =
-            null.directions(study, &products).into_iter().map(|direction| null.score(study, &direction).gain(study));
         let merit = |&(gain, term): &(f64, &Term)| gain - self.significance.cost(inputs, term);
-        let (gain, term) =
-            gains.zip(&terms).max_by(|a, b| merit(a).total_cmp(&merit(b))).filter(|best| merit(best) > 0.0)?;
+        let best = |null: Null| {
+            let directions = null.directions(study, &products);
+            let gains = directions.iter().map(|direction| null.score(study, direction).gain(study));
+            gains.zip(&terms).max_by(|a, b| merit(a).total_cmp(&merit(b))).filter(|best| merit(best) > 0.0)
+        };
+        let exact = || self.null.fit.is_costly().then(|| best(self.null.refit(study, others.clone())))?;
+        let (gain, term) = best(self.null.approximate(study, others.clone())).or_else(exact)?;
 
         let best = inputs.factors(term);
         let (shown, is_curve) = match pieces[..] {
@@ -197,7 +200,7 @@ impl<'a> Listing<'a> {
             [only] => (only.clone(), false),
             _ => (shapes::line(inputs, column).unwrap_or(best), true),
         };
-        let estimate = null.refit(study, [others, vec![shown.clone()]].concat()).estimate(study, &shown);
+        let estimate = self.null.approximate(study, [others, vec![shown.clone()]].concat()).estimate(study, &shown);
         let is_own =
             |product: &&Product| product.first().is_some_and(|_| product.iter().all(|factor| factor.column == column));
         let shape = self

@@ -2,7 +2,7 @@
 //!
 //! The bar is low, since leaving out a real effect could fake an interaction. What is listed must pass a test of its own.
 
-use super::factor::Product;
+use super::factor::{Product, Test};
 use super::screen::Screen;
 use super::selection::Selection;
 use super::{Choice, effects, shapes};
@@ -10,6 +10,8 @@ use super::{Choice, effects, shapes};
 /// The gain that one more piece of a column's effect needs, and one whose threshold was chosen freely.
 const PIECE: f64 = 3.3;
 const STEP: f64 = 6.0;
+/// What each piece of a curve costs beyond its chance gain, so that a smooth effect is drawn smooth.
+const WIGGLE: f64 = 0.4;
 /// Rough gains below which a column or a shape gets no second look.
 const FAINT_COLUMN: f32 = 1.5;
 const FAINT_SHAPE: f64 = 3.0;
@@ -24,7 +26,7 @@ impl Selection<'_> {
     /// Adds main effects and refines their shapes until nothing changes or the model is full; false if nothing changed.
     pub fn grow_main_effects(&mut self) -> bool {
         let mut has_grown = false;
-        while self.has_room() && (self.add_columns() | self.refine_shapes()) {
+        while self.has_room() && (self.add_columns() || self.refine_shapes()) {
             has_grown = true;
         }
         has_grown
@@ -93,13 +95,18 @@ impl Selection<'_> {
         let inputs = self.study.inputs;
         let numbers: Vec<u32> =
             self.effects.mains.keys().copied().filter(|&column| inputs.variable(column).is_continuous()).collect();
-        let (mut has_changed, mut slopes) = (false, self.null.slopes(&self.study));
-        for column in numbers {
-            if let Some(pieces) = self.better_shape(column, &slopes) {
-                self.add_pieces(column, pieces);
+        // Where a fit is costly, several columns are shaped against the same one.
+        let at_once = if self.null.fit.is_costly() { 8 } else { 1 };
+        let mut has_changed = false;
+        for columns in numbers.chunks(at_once) {
+            let slopes = self.null.slopes(&self.study);
+            let shapes: Vec<_> =
+                columns.iter().filter_map(|&column| Some((column, self.better_shape(column, &slopes)?))).collect();
+            if !shapes.is_empty() {
+                shapes.iter().for_each(|(column, pieces)| self.add_pieces(*column, pieces.iter().cloned()));
                 self.refit();
-                self.prune_shape(column);
-                (has_changed, slopes) = (true, self.null.slopes(&self.study));
+                self.prune_steps(shapes.iter().map(|shape| shape.0));
+                has_changed = true;
             }
         }
         has_changed
@@ -127,21 +134,26 @@ impl Selection<'_> {
             let useful =
                 pieces.iter().zip(&gains).take(end).filter_map(|(piece, gain)| Some((piece.clone(), (*gain)?)));
             let (pieces, gains): (Vec<Product>, Vec<f64>) = useful.unzip();
-            (gains.iter().sum::<f64>() - block_cost(pieces.len()), pieces)
+            (gains.iter().sum::<f64>() - block_cost(pieces.len()) - WIGGLE * pieces.len() as f64, pieces)
         };
         let shapes = ends.iter().map(curve).chain([(step_merit, vec![step])]);
         shapes.filter(|shape| shape.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0)).map(|shape| shape.1)
     }
 
-    /// Drops an earlier step that the column's new pieces have made needless.
-    fn prune_shape(&mut self, column: u32) {
-        let pieces = &self.effects.mains[&column];
+    /// Drops from each column an earlier step that its new pieces have made needless.
+    fn prune_steps(&mut self, columns: impl Iterator<Item = u32>) {
         let is_needless = |piece: &Product| {
-            matches!(piece[0].test(), Some(super::Test::Within(..)))
-                && self.null.estimate(&self.study, piece).gain() < PIECE
+            matches!(piece[0].test(), Some(Test::Within(..))) && self.null.estimate(&self.study, piece).gain() < PIECE
         };
-        if let Some(place) = pieces[..pieces.len() - 1].iter().position(is_needless) {
-            self.effects.mains.entry(column).or_default().remove(place);
+        let mut has_dropped = false;
+        for column in columns {
+            let pieces = self.effects.mains.entry(column).or_default();
+            if let Some(place) = pieces[..pieces.len() - 1].iter().position(is_needless) {
+                pieces.remove(place);
+                has_dropped = true;
+            }
+        }
+        if has_dropped {
             self.refit();
         }
     }

@@ -61,7 +61,7 @@ pub(super) fn step(inputs: &Inputs, column: u32, slopes: &[f32]) -> Option<(Prod
 pub(super) fn full(inputs: &Inputs, column: u32, rows: usize) -> Vec<Product> {
     match inputs.variable(column).description.levels.len() {
         0 => curve(inputs, column, [120, 500, 2500].partition_point(|&least| least <= rows)).concat(),
-        ..=FEW_LEVELS => levels(inputs, column),
+        1..=FEW_LEVELS => levels(inputs, column),
         _ => Vec::new(),
     }
 }

@@ -7,16 +7,16 @@ use crate::run::Run;
 use crate::terms::Choice;
 use crate::terms::inputs::Inputs;
 
-/// The most people in a block, and the most entries in all blocks together.
-const MOST_PEOPLE: usize = 4096;
+/// The most people in the only block and in one of several, and the most entries in all blocks together.
+const MOST_PEOPLE: [usize; 2] = [4096, 2048];
 const MOST_ENTRIES: usize = 64_000_000;
 /// Words of genotypes on which people are compared. These tell first-degree relatives from strangers.
 const WORDS: usize = 32;
 
 /// Each block's rows.
 pub(super) fn of_relatives(inputs: &Inputs, variants: &[Choice], run: Run) -> Result<Vec<Vec<u32>>> {
-    let count = inputs.rows.div_ceil(MOST_PEOPLE.min(MOST_ENTRIES / inputs.rows).max(256));
-    if count == 1 {
+    let count = inputs.rows.div_ceil(MOST_PEOPLE[1].min(MOST_ENTRIES / inputs.rows).max(256));
+    if inputs.rows <= MOST_PEOPLE[0] {
         return Ok(vec![(0..inputs.rows as u32).collect()]);
     }
     // A variant's last line is its commonest genotype but one, which varies the most.

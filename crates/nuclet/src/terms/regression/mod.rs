@@ -32,6 +32,7 @@ const MOST_STEPS: usize = 60;
 const SETTLED: f64 = 0.002;
 /// How far any row's log-odds may have moved since the rows were weighed: while fitting, and in the result.
 const STALE: [f32; 2] = [1.0, 0.1];
+const COSTLY: usize = 50_000_000;
 /// Multiplications in a unit of work.
 const MULTIPLICATIONS: usize = 25;
 
@@ -90,12 +91,13 @@ pub(super) struct Regression {
     basis: Basis,
     /// The sums that the basis weighs the rows by.
     weighed_at: Column,
+    is_converged: bool,
 }
 
 impl Regression {
     /// Fits the `included` rows, starting from what an `earlier` fit of the same study knows.
     pub fn new(study: &Study, products: Vec<Product>, included: Column, earlier: Option<&Self>) -> Self {
-        let place = |product: &Product| earlier?.products.iter().position(|known| known == product);
+        let place = |product: &Product| earlier?.place(product);
         let places: Vec<Option<usize>> = products.iter().map(place).collect();
         let source = |(product, place): (&Product, &Option<usize>)| match earlier.zip(*place) {
             Some((earlier, place)) => earlier.sources[place].clone(),
@@ -126,7 +128,8 @@ impl Regression {
             ),
             None => weigh(study, &sources, &sums, &included),
         };
-        let mut fit = Self { products, weights, sums, loss, included, sources, residuals, basis, weighed_at };
+        let mut fit =
+            Self { products, weights, sums, loss, included, sources, residuals, basis, weighed_at, is_converged: true };
         fit.converge(study);
         fit
     }
@@ -134,6 +137,34 @@ impl Regression {
     /// The same rows with other products.
     pub fn refit(&self, study: &Study, products: Vec<Product>) -> Self {
         Self::new(study, products, self.included.clone(), Some(self))
+    }
+
+    /// Other products on this fit's own quadratic approximation, which spares weighing the rows afresh.
+    ///
+    /// The weights are left as they were, and a [`Null`] corrects them.
+    fn linearised(&self, study: &Study, products: Vec<Product>) -> Self {
+        let places: Vec<Option<usize>> = products.iter().map(|product| self.place(product)).collect();
+        let source = |(product, place): (&Product, &Option<usize>)| {
+            place.map_or_else(|| Arc::new(study.inputs.evaluate(product)), |place| self.sources[place].clone())
+        };
+        let sources: Vec<Column> = products.iter().zip(&places).map(source).collect();
+        let mut residuals = self.residuals.clone();
+        for gone in (0..self.products.len()).filter(|&index| !places.contains(&Some(index))) {
+            let rows = residuals.iter_mut().zip(&*self.sources[gone]).zip(&*self.basis.metric.roots);
+            rows.for_each(|((residual, value), root)| *residual += self.weights[gone] as f32 * value * root * root);
+        }
+        let weights = places.iter().map(|place| place.map_or(0.0, |place| self.weights[place])).collect();
+        let basis = Basis::new(study, self.basis.metric.clone(), &sources, Some(&self.basis));
+        Self { products, weights, sources, residuals, basis, is_converged: false, ..self.clone() }
+    }
+
+    fn place(&self, product: &Product) -> Option<usize> {
+        self.products.iter().position(|known| known == product)
+    }
+
+    /// Whether weighing the rows afresh takes so long that it is worth avoiding.
+    pub fn is_costly(&self) -> bool {
+        self.sums.len() * self.products.len().pow(2) > COSTLY
     }
 
     /// Newton's method, which weighs the rows afresh only when they have moved.

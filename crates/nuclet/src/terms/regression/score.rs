@@ -30,7 +30,7 @@ pub(in crate::terms) struct Null {
     basis: Basis,
     /// Whitened, and free of the basis.
     residuals: Vec<f32>,
-    /// What allowing for relatives adds to the fit's weights.
+    /// What allowing for relatives, or converging, adds to the fit's weights.
     corrections: Vec<f64>,
     /// The variance of a whitened residual, as the model has it.
     dispersion: f64,
@@ -73,7 +73,7 @@ impl Null {
         let mut residuals = [fit.pearson_residuals()];
         basis.metric.adjust(study, &mut residuals);
         let mut corrections = basis.project(study, &mut residuals).remove(0);
-        if study.relatives.is_none() {
+        if study.relatives.is_none() && fit.is_converged {
             // All that is left is the pull of the ridge.
             corrections.fill(0.0);
         }
@@ -97,6 +97,14 @@ impl Null {
     /// The same rows with other products.
     pub fn refit(&self, study: &Study, products: Vec<Product>) -> Self {
         Self::new(study, self.fit.refit(study, products), Some(self))
+    }
+
+    /// As [`refit`](Self::refit), but for a costly fit only to first order. That understates an overwhelming effect.
+    pub fn approximate(&self, study: &Study, products: Vec<Product>) -> Self {
+        match self.fit.is_costly() {
+            true => Self::new(study, self.fit.linearised(study, products), Some(self)),
+            false => self.refit(study, products),
+        }
     }
 
     /// Whether enough degrees of freedom are left for any test.
@@ -266,8 +274,7 @@ impl Null {
 
     /// The weight of one of the null's own products, and 0 for any other.
     pub fn weight(&self, product: &Product) -> f64 {
-        let place = self.fit.products.iter().position(|known| known == product);
-        place.map_or(0.0, |place| self.fit.weights[place] + self.corrections[place])
+        self.fit.place(product).map_or(0.0, |place| self.fit.weights[place] + self.corrections[place])
     }
 }
 
