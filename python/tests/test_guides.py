@@ -58,5 +58,6 @@ def test_two_dask_workers_give_the_results_of_one_process() -> None:
     left = run("python.md", "Several machines")
     X, y, search = left["X"], left["y"], left["search"]
     assert np.array_equal(left["scores"], cross_val_score(left["model"], X, y, cv=4))
+    assert [term["columns"] for term in left["finder"].terms_] == [["smokes", "a", "b"]]
     assert search.best_score_ == cross_val_score(search.best_estimator_, X, y, cv=2).mean()
     assert left["labels"].tolist() == search.predict(X).tolist() == y.tolist()

@@ -26,7 +26,7 @@ pub enum Kind {
     HigherOrder,
     /// Güler's implicit model, for tables
     Implicit,
-    /// A sum of products found by discrete search, for tables
+    /// A sum of the significant main effects and interactions, for tables
     Terms,
     /// The classic convolutional network, for pictures
     Lenet,

@@ -26,7 +26,7 @@ impl Selection<'_> {
     /// Adds main effects and refines their shapes until nothing changes or the model is full; false if nothing changed.
     pub fn grow_main_effects(&mut self) -> bool {
         let mut has_grown = false;
-        while self.has_room() && (self.add_columns() || self.refine_shapes()) {
+        while self.has_room() && !self.progress.cancelled() && (self.add_columns() || self.refine_shapes()) {
             has_grown = true;
         }
         has_grown
@@ -99,6 +99,9 @@ impl Selection<'_> {
         let at_once = if self.null.fit.is_costly() { 8 } else { 1 };
         let mut has_changed = false;
         for columns in numbers.chunks(at_once) {
+            if self.progress.cancelled() {
+                break;
+            }
             let slopes = self.null.slopes(&self.study);
             let shapes: Vec<_> =
                 columns.iter().filter_map(|&column| Some((column, self.better_shape(column, &slopes)?))).collect();

@@ -143,7 +143,7 @@ impl<'a> Task<'a> {
     pub fn scan(self, part: [usize; 2]) -> Result<Vec<Vec<Pair>>> {
         let kinship = Kinship::new(self.inputs, self.run)?;
         let scan = |&outcome: &Outcome<'a>| {
-            let (selection, _) = self.main_effects(outcome, kinship.as_ref());
+            let (selection, _) = self.main_effects(outcome, kinship.as_ref())?;
             pairs::scan(self.inputs, &selection.null.slopes(&selection.study), part, self.run)
         };
         self.outcomes.iter().map(scan).collect()
@@ -158,7 +158,7 @@ impl<'a> Task<'a> {
                 run.advance("terms", ((index as f64 + share) * STEPS as f64) as usize, outcomes.len() * STEPS)
             };
             report(0.0)?;
-            let (mut selection, is_testable) = self.main_effects(outcome, kinship.as_ref());
+            let (mut selection, is_testable) = self.main_effects(outcome, kinship.as_ref())?;
             let (mut exhaustive_order, mut cut_short, mut runners_up) = (0, !selection.has_room(), Vec::new());
             let mut useful = Vec::new();
             let pairs = match candidates {
@@ -211,14 +211,19 @@ impl<'a> Task<'a> {
     }
 
     /// The model that pairs are first scanned against, and whether the covariates leave anything to test.
-    fn main_effects(self, outcome: Outcome<'a>, kinship: Option<&Kinship>) -> (Selection<'a>, bool) {
+    fn main_effects(self, outcome: Outcome<'a>, kinship: Option<&Kinship>) -> Result<(Selection<'a>, bool)> {
         // A fit costs the rows times the square of the products.
         let affordable =
             (8.0 * UNIT_BUDGET * self.budget.max(1.0) / (self.inputs.rows * self.outcomes.len()) as f64).sqrt();
         let room = (affordable as usize).clamp(60, 600).min(self.inputs.rows / 3 + 2);
-        let mut selection = Selection::new(Study::new(self.inputs, outcome, self.run.workers), self.significance, room);
+        let mut selection = Selection::new(
+            Study::new(self.inputs, outcome, self.run.workers),
+            self.significance,
+            room,
+            self.run.progress,
+        );
         let is_testable = selection.adjust(kinship);
-        (selection, is_testable)
+        if self.run.progress.cancelled() { Err(Error::Cancelled) } else { Ok((selection, is_testable)) }
     }
 
     /// Pairs that were read from a file, if they are this table's.

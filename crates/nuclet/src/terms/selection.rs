@@ -10,6 +10,7 @@ use super::regression::{Null, Regression, Study};
 use super::screen::Screen;
 use super::significance::Significance;
 use super::{Choice, Term};
+use crate::Progress;
 
 /// Candidates that are scored beside the whole model: always the few with the best rough gains, and further ones that
 /// gain a share of their cost, as far as some multiplications allow.
@@ -39,17 +40,18 @@ pub(super) struct Selection<'a> {
     pub null: Null,
     /// How often each column's main effect has changed.
     pub changes: HashMap<u32, u8>,
+    pub progress: &'a dyn Progress,
     trials: HashMap<Term, u8>,
     /// The products that the model may grow to.
     room: usize,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(study: Study<'a>, significance: Significance, room: usize) -> Self {
+    pub fn new(study: Study<'a>, significance: Significance, room: usize, progress: &'a dyn Progress) -> Self {
         let included = Arc::new(study.included(|_| true));
         let null = Null::new(&study, Regression::new(&study, vec![Product::new()], included, None), None);
         let (effects, changes, trials) = Default::default();
-        Self { study, significance, effects, null, changes, trials, room }
+        Self { study, significance, effects, null, changes, progress, trials, room }
     }
 
     /// Whether more than the covariates, which always fit, may enter.
