@@ -50,7 +50,11 @@ fn with(inputs: Vec<f32>, outcome: impl FnOnce(&[f32]) -> f32) -> (Vec<f32>, f32
 
 #[test]
 fn additive_tables_have_no_interaction() {
-    let cases: [(&str, usize, Draft); 14] = [
+    let cases: [(&str, usize, Draft); 15] = [
+        ("a derived column", 2000, |random| {
+            let [a, b] = [(); 2].map(|()| 3.0 + random.normal());
+            with(vec![a, b, a * b], |x| x[2].abs().ln_1p() + 0.2 * random.normal())
+        }),
         ("rare flags", 2000, |random| with(flags(random, 5, 0.05), |x| x[0] + x[1] + random.normal())),
         ("rare flags, classes", 2000, |random| {
             with(flags(random, 5, 0.05), |x| coin(random, 2.0 * (x[0] + x[1]) - 1.0))

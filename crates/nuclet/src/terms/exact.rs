@@ -3,6 +3,7 @@
 //! The null model holds the search's other effects, each of the term's columns in full and the term's own parts. Whatever
 //! those can only approximate, such as a jump between two knots, is swept out of the term cell by cell.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Term;
@@ -11,10 +12,15 @@ use super::factor::Product;
 use super::groups::Groups;
 use super::inputs::Inputs;
 use super::regression::{Estimate, Null, Outcome, Regression, Score, Study};
+use super::screen::Screen;
 use super::shapes::{self, FEW_LEVELS};
 
 /// Other effects of each kind, main or interaction, whose cells are swept out. Each costs a few percent of the evidence.
 const OTHERS_SWEPT: usize = 3;
+
+/// Related numbers that the null model holds in full, and the gain a row from which they count: an r² of about 0.06.
+const RELATED: usize = 3;
+const RELATED_GAIN: f32 = 0.03;
 
 pub(super) struct Trial {
     null: Null,
@@ -38,7 +44,7 @@ impl Trial {
 
         let mut products = effects::without(products, term);
         let mains = columns(term).filter(|&column| term.len() <= SHORT || !inputs.variable(column).is_continuous());
-        let mains = mains.flat_map(|column| shapes::full(inputs, column, rows));
+        let mains = mains.chain(related(study, term)).flat_map(|column| shapes::full(inputs, column, rows));
         effects::extend(&mut products, mains.chain(effects::parts(inputs, term)));
         let null =
             Null::new(study, Regression::new(study, products, Arc::new(included), Some(&earlier.fit)), Some(earlier));
@@ -53,6 +59,25 @@ impl Trial {
         let products = [&self.null.fit.products[..], std::slice::from_ref(&product)].concat();
         self.null.refit(study, products).estimate(study, &product)
     }
+}
+
+/// The numbers that go most closely with the term's columns. One may be computed from them, as a body mass index is from
+/// weight and height, and its curve then looks like their interaction.
+fn related(study: &Study, term: &Term) -> Vec<u32> {
+    let inputs = study.inputs;
+    let is_other = |&column: &u32| inputs.variable(column).is_continuous() && columns(term).all(|own| own != column);
+    let numbers: Vec<u32> = (0..inputs.variables.len() as u32)
+        .filter(|&column| inputs.variable(column).number().is_some())
+        .filter(is_other)
+        .collect();
+    let mut found = Vec::new();
+    for &choice in term.iter().filter(|_| term.len() <= SHORT && !numbers.is_empty()) {
+        let own = inputs.evaluate(&shapes::line(inputs, choice.column).unwrap_or_else(|| inputs.factors(&[choice])));
+        found.extend(Screen::new(study, &own, &[]).best(&numbers, RELATED_GAIN * inputs.rows as f32));
+    }
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut seen = HashSet::new();
+    found.into_iter().map(|(_, choice)| choice.column).filter(|&column| seen.insert(column)).take(RELATED).collect()
 }
 
 /// The included rows, or fewer where one class is so rare that it limits what can be fitted.
