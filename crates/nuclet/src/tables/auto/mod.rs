@@ -12,6 +12,7 @@ mod member;
 mod minimise;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use bins::Bins;
 use boosting::Boosting;
@@ -22,7 +23,7 @@ use nuclet_kernels::math;
 use rand::seq::SliceRandom;
 
 use super::discovery::Discovery;
-use super::encoding::Feature;
+use super::encoding::{Encoding, Feature};
 use super::goal::Goal;
 use super::sum::Sum;
 use super::{Learned, Predictor, Training};
@@ -42,7 +43,9 @@ const MANY_ROWS: usize = 100_000;
 const MOST_TREE_OUTPUTS: usize = 200;
 /// Up to this many columns, the linear model also gets each level of a number that has few.
 const FEW_COLUMNS: usize = 200;
+/// The p-value from which the search's effects are a member, and the levels up to which a pair gets its whole table.
 const STRONG_P_VALUE: f64 = 1e-5;
+const FEW_LEVELS: usize = 4;
 /// A member whose weight in the blend is below this is left out.
 const LEAST_WEIGHT: f32 = 0.05;
 
@@ -73,7 +76,7 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
         candidates.narrow(&blended(&members, &weigh(&members, judge)));
     }
     let products = candidates.features();
-    let effects = effects(&discovery);
+    let effects = effects(&discovery, encoding);
     let features = [&products[..], &columns, &effects].concat();
     let plain = products.len() + columns.len();
     if !products.is_empty() {
@@ -116,11 +119,24 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
 }
 
 /// The columns of the search's own regression, unless they are only lines and levels, which the linear model has.
-fn effects(discovery: &Discovery) -> Vec<Feature> {
-    let mut findings = discovery.found.iter().flat_map(|found| &found.findings);
+///
+/// A pair of columns with few levels also gets every cell of its table, since the search keeps only the fewest that fit.
+fn effects(discovery: &Discovery, encoding: &Encoding) -> Vec<Feature> {
+    let findings = || discovery.found.iter().flat_map(|found| &found.findings);
     // They were chosen on all rows, so validation flatters them; that matters little once the evidence is strong.
-    let are_new = findings.any(|one| (one.is_curve || one.columns.len() > 1) && one.ln_p_value < STRONG_P_VALUE.ln());
-    discovery.products().into_iter().filter(|_| are_new).map(|product| Feature::Centred(product.clone())).collect()
+    let strong = || findings().filter(|one| one.ln_p_value < STRONG_P_VALUE.ln());
+    if !strong().any(|one| one.is_curve || one.columns.len() > 1) {
+        return Vec::new();
+    }
+    let mut features: Vec<Feature> = discovery.products().into_iter().cloned().map(Feature::Centred).collect();
+    let has_few = |column: u32| (2..=FEW_LEVELS).contains(&encoding.profiles[column as usize].levels.len());
+    let pairs: BTreeSet<[u32; 2]> = strong().filter_map(|one| one.columns[..].try_into().ok()).collect();
+    for [first, second] in pairs.into_iter().filter(|&[first, second]| has_few(first) && has_few(second)) {
+        for one in encoding.conditions(first as usize) {
+            features.extend(encoding.conditions(second as usize).map(|other| Feature::Product(vec![one, other])));
+        }
+    }
+    features
 }
 
 /// What the weighted members add to the prior, in the judge's rows.
