@@ -70,7 +70,10 @@ impl<'a> Search<'a> {
                 continue;
             }
             let slopes = self.selection.null.slopes(&self.selection.study);
-            if !std::mem::replace(&mut is_scanned, true) && pairs::work(inputs) <= RESCAN * self.allowance {
+            if !std::mem::replace(&mut is_scanned, true)
+                && pairs::work(inputs) <= RESCAN * self.allowance
+                && self.could_admit(2)
+            {
                 self.selection.study.work.fetch_add(pairs::work(inputs) as u64, Ordering::Relaxed);
                 self.pairs = terms(&pairs::scan(inputs, &slopes, [0, 1], run)?, inputs.rows);
                 if self.late_terms.is_none() && self.selection.admit(&self.pairs) {
@@ -88,8 +91,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The best `count` pairs of columns that are not in the model.
+    /// The best `count` pairs of columns that are not in the model; none if its interactions leave nothing to explain.
     pub fn runners_up(&self, count: usize) -> Vec<Term> {
+        if !self.selection.effects.interactions.is_empty() && !self.could_admit(2) {
+            return Vec::new();
+        }
         let (selection, mut seen) = (&self.selection, BTreeSet::new());
         let is_open = |term: &&Term| term.len() == 2 && selection.effects.place(term).is_none();
         let open: Vec<Term> = self.pairs.iter().chain(&self.pool).filter(is_open).cloned().collect();
