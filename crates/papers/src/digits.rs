@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::nuisance::Plane;
 use nuclet::random::{Random, stream};
 use nuclet::{Error, Labels, Picture, Result};
@@ -82,7 +82,7 @@ impl Hash for Digits {
 }
 
 /// A strip of the first digits of each set.
-pub fn gallery<'a>(sets: impl IntoIterator<Item = &'a Digits>) -> Markup {
+pub fn gallery<'a>(sets: impl IntoIterator<Item = &'a Digits>) -> Html {
     html! { @for set in sets { figure {
         div.strip { @for digit in set.pictures.iter().take(16) { (nuclet_report::picture(digit, set.name)) } }
         figcaption { (set.name) }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use maud::Markup;
+use maud::Html;
 use serde::Serialize;
 
 /// Its `Display` is Markdown.
@@ -27,7 +27,7 @@ impl Table {
         Self { title: title.into(), headings, rows: rows.into_iter().collect() }
     }
 
-    pub(crate) fn html(&self) -> Markup {
+    pub(crate) fn html(&self) -> Html {
         nuclet_report::table(&self.headings.iter().map(String::as_str).collect::<Vec<_>>(), self.rows.clone())
     }
 }

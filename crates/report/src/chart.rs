@@ -1,6 +1,6 @@
 //! Line and scatter charts as inline SVG.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 const COLOURS: [&str; 8] = ["#3b76f0", "#e8833a", "#d64570", "#1f9e6b", "#8b62d9", "#17a2b8", "#a68a1f", "#7c8798"];
 const WIDTH: f64 = 340.0;
@@ -102,7 +102,7 @@ impl Chart {
         Self { band: Some((from, to)), ..self }
     }
 
-    pub fn render(&self) -> Markup {
+    pub fn render(&self) -> Html {
         let [left, top, right, bottom] = PLOT;
         let (x, y) = (|value| self.x.place(value, left, right), |value| self.y.place(value, bottom, top));
         let path = |points: &[(f64, f64)]| {

@@ -1,6 +1,6 @@
 //! The report of an evaluation.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::metrics::{ClassFigures, ClassScores, Evaluation, Misread, Ranking, ValueScores};
 use nuclet::{Inputs, Model, PictureSource, Result};
 
@@ -23,7 +23,7 @@ pub fn evaluation_page(model: &Model, inputs: Inputs, evaluation: &Evaluation, s
 }
 
 /// The body of [`evaluation_page`], to join with other sections.
-pub fn evaluation_sections(model: &Model, inputs: Inputs, evaluation: &Evaluation) -> Result<Markup> {
+pub fn evaluation_sections(model: &Model, inputs: Inputs, evaluation: &Evaluation) -> Result<Html> {
     let scores = match evaluation {
         Evaluation::Classes(scores) => scores,
         Evaluation::Values(scores) => return Ok(regression(scores)),
@@ -55,7 +55,7 @@ fn area(value: Option<f64>) -> String {
     value.map_or("–".into(), |value| format!("{value:.4}"))
 }
 
-fn regression(scores: &ValueScores) -> Markup {
+fn regression(scores: &ValueScores) -> Html {
     let values = || scores.sample.iter().flat_map(|&(actual, predicted)| [actual, predicted]);
     let chart = Chart::new(Axis::around("actual", values()), Axis::around("predicted", values()))
         .with("examples", Mark::Dots, scores.sample.iter().copied())
@@ -75,7 +75,7 @@ fn regression(scores: &ValueScores) -> Markup {
     }
 }
 
-fn galleries(model: &Model, pictures: &dyn PictureSource, scores: &ClassScores) -> Result<Markup> {
+fn galleries(model: &Model, pictures: &dyn PictureSource, scores: &ClassScores) -> Result<Html> {
     let wrong = |one: &Misread| {
         let sure = if one.sure { "sure" } else { "not sure" };
         let caption = html! { b { (one.actual) } " read as " b.bad { (one.predicted) } " · " (percent(one.confidence.into())) ", " (sure) };
@@ -95,7 +95,7 @@ fn galleries(model: &Model, pictures: &dyn PictureSource, scores: &ClassScores) 
     })
 }
 
-fn misread_rows(misread: &[Misread]) -> Markup {
+fn misread_rows(misread: &[Misread]) -> Html {
     let row = |one: &Misread| {
         vec![one.input.clone(), one.actual.clone(), one.predicted.clone(), percent(one.confidence.into())]
     };
@@ -104,7 +104,7 @@ fn misread_rows(misread: &[Misread]) -> Markup {
     html! { @if !misread.is_empty() { (section("Misread", &guide, rows)) } }
 }
 
-fn curves(scores: &ClassScores, threshold: f32) -> Markup {
+fn curves(scores: &ClassScores, threshold: f32) -> Html {
     let share = |title, low| Axis::new(title, low, 1.0).in_percent();
     let lowest = scores.coverage.iter().map(|point| point.accuracy).fold(0.99, f64::min);
     let coverage = Chart::new(
@@ -141,7 +141,7 @@ fn curves(scores: &ClassScores, threshold: f32) -> Markup {
     )
 }
 
-fn confusion(scores: &ClassScores) -> Markup {
+fn confusion(scores: &ClassScores) -> Html {
     let label = |class: usize| scores.classes[class].label.clone();
     let mut mistakes: Vec<_> = scores.confusion.iter().filter(|cell| cell.actual != cell.predicted).collect();
     mistakes.sort_by_key(|cell| std::cmp::Reverse(cell.count));
@@ -160,7 +160,7 @@ fn confusion(scores: &ClassScores) -> Markup {
     )
 }
 
-fn matrix(scores: &ClassScores) -> Markup {
+fn matrix(scores: &ClassScores) -> Html {
     let cell = |actual: usize, predicted: usize| {
         let found = scores.confusion.iter().find(|cell| (cell.actual, cell.predicted) == (actual, predicted));
         let Some(found) = found else { return html! { td { small { "·" } } } };
@@ -178,7 +178,7 @@ fn matrix(scores: &ClassScores) -> Markup {
     } } }
 }
 
-fn matrix_map(scores: &ClassScores) -> Markup {
+fn matrix_map(scores: &ClassScores) -> Html {
     let side = scores.classes.len().min(MAP_SIDE);
     let place = |class: usize| class * side / scores.classes.len();
     let mut values = vec![0.0; side * side];
@@ -190,7 +190,7 @@ fn matrix_map(scores: &ClassScores) -> Markup {
     heat_map(side, &values, "the confusion matrix")
 }
 
-fn per_class(scores: &ClassScores) -> Markup {
+fn per_class(scores: &ClassScores) -> Html {
     let mut classes: Vec<&ClassFigures> = scores.classes.iter().filter(|class| class.examples > 0).collect();
     let is_long = classes.len() > MATRIX_CLASSES;
     if is_long {

@@ -1,6 +1,6 @@
 //! The report of what a model has learned.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::data::Selection;
 use nuclet::model::Explanation;
 use nuclet::{Model, PictureSource, Result, Workers};
@@ -40,18 +40,14 @@ pub fn explanation_page(model: &Model, pictures: Option<&dyn PictureSource>, sub
 }
 
 /// What training chose and found.
-pub fn training_section(model: &Model) -> Markup {
+pub fn training_section(model: &Model) -> Html {
     let notes = &model.summary().notes;
     let list = html! { ul { @for note in notes { li { (note) } } } };
     html! { @if !notes.is_empty() { (section("What training chose", "", list)) } }
 }
 
 /// Some pictures, each with the model's verdict and a look inside it.
-pub(crate) fn gallery(
-    model: &Model,
-    pictures: &dyn PictureSource,
-    shown: impl Iterator<Item = usize>,
-) -> Result<Markup> {
+pub(crate) fn gallery(model: &Model, pictures: &dyn PictureSource, shown: impl Iterator<Item = usize>) -> Result<Html> {
     let indices: Vec<usize> = shown.collect();
     let (probabilities, _) =
         model.predict_readable(&Selection { pictures, indices: &indices }, &Workers::new(Some(1)))?;

@@ -1,7 +1,7 @@
 //! Pictures and heat maps, embedded in the page.
 
 use base64::Engine;
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::model::Inspection;
 use nuclet::{Model, Picture, PictureSource, Result};
 use nuclet_io::picture::encode_png;
@@ -14,13 +14,13 @@ fn address(picture: &Picture) -> String {
 }
 
 /// An `img`. Several in a `div.strip` share a row.
-pub fn picture(picture: &Picture, description: &str) -> Markup {
+pub fn picture(picture: &Picture, description: &str) -> Html {
     html! { img src=(address(picture)) alt=(description) title=(description); }
 }
 
 /// Rows of `width` values as an `img` that fills its container: white at 0, blue at the largest magnitude, and red
 /// for negative values.
-pub fn heat_map(width: usize, values: &[f32], description: &str) -> Markup {
+pub fn heat_map(width: usize, values: &[f32], description: &str) -> Html {
     let largest = values.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
     let colour = |&value: &f32| {
         let full = if value < 0.0 { [209.0, 52.0, 47.0] } else { [23.0, 70.0, 190.0] };
@@ -31,7 +31,7 @@ pub fn heat_map(width: usize, values: &[f32], description: &str) -> Markup {
 }
 
 /// One input as it is, as the model sees it, and with the deciding pixels lit, above a caption and its name.
-pub(crate) fn inspected(model: &Model, pictures: &dyn PictureSource, index: usize, caption: Markup) -> Result<Markup> {
+pub(crate) fn inspected(model: &Model, pictures: &dyn PictureSource, index: usize, caption: Html) -> Result<Html> {
     let (original, name) = (pictures.get(index)?, pictures.name(index));
     let inspection = model.inspect(&original)?;
     Ok(html! { figure {

@@ -16,6 +16,6 @@ pub use evaluation::{evaluation_page, evaluation_sections};
 pub use explanation::{explanation_page, training_section};
 pub use images::{heat_map, picture};
 pub use nucleus::wiring_graph;
-pub use page::{figures, page, percent, section, table};
+pub use page::{figures, joined, page, percent, section, table};
 pub use stress::{stress_page, stress_section};
 pub use terms::terms_sections;

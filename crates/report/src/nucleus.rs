@@ -1,6 +1,6 @@
 //! The wiring and maps of a nucleus.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::classic::{NucleusExplanation, NucleusWiring};
 use nuclet::network::Shape;
 
@@ -16,7 +16,7 @@ const MOST_MAPS: usize = 60;
 const MOST_CELLS: usize = 1200;
 
 /// For each nucleus, its wiring; and for the first, each class's relevance and density.
-pub(crate) fn sections(explanation: &NucleusExplanation, labels: &[String]) -> Markup {
+pub(crate) fn sections(explanation: &NucleusExplanation, labels: &[String]) -> Html {
     html! {
         @for (level, wiring) in explanation.nuclei.iter().enumerate() {
             @let title = if explanation.nuclei.len() > 1 { format!("Wiring of nucleus {}", level + 1) } else { "Wiring".into() };
@@ -48,7 +48,7 @@ pub(crate) fn sections(explanation: &NucleusExplanation, labels: &[String]) -> M
 }
 
 /// One nucleus as a graph. A large one is drawn with an even sample of its connections.
-pub fn wiring_graph(explanation: &NucleusExplanation, level: usize, labels: &[String]) -> Markup {
+pub fn wiring_graph(explanation: &NucleusExplanation, level: usize, labels: &[String]) -> Html {
     let wiring = &explanation.nuclei[level];
     let (frame, names) = if level == 0 { (explanation.frame, &explanation.input_names[..]) } else { (None, &[][..]) };
     let (inputs, neurons, outputs) =
@@ -120,7 +120,7 @@ fn neuron_places(neurons: usize) -> Vec<[f32; 2]> {
     places
 }
 
-fn matrix(wiring: &NucleusWiring) -> Markup {
+fn matrix(wiring: &NucleusWiring) -> Html {
     let (sources, targets) = (wiring.inputs + wiring.neurons, wiring.sources.len());
     let (width, height) = (sources.min(MOST_CELLS), targets.min(MOST_CELLS));
     let mut cells = vec![0.0; width * height];
@@ -130,7 +130,7 @@ fn matrix(wiring: &NucleusWiring) -> Markup {
     html! { div style={ "max-width: " (320 * width / height) "px" } { (heat_map(width, &cells, "every connection")) } }
 }
 
-fn picture_maps(wiring: &NucleusWiring, frame: Shape, labels: &[String]) -> Markup {
+fn picture_maps(wiring: &NucleusWiring, frame: Shape, labels: &[String]) -> Html {
     let map = |values: &[f32], name| {
         let pixels: Vec<f32> = values.chunks(frame.channels).map(|pixel| pixel.iter().sum()).collect();
         html! { figure style="flex: 1" { (heat_map(frame.width, &pixels, name)) small { (name) } } }
@@ -146,7 +146,7 @@ fn picture_maps(wiring: &NucleusWiring, frame: Shape, labels: &[String]) -> Mark
 }
 
 /// The densest inputs, against the first few classes.
-fn column_maps(wiring: &NucleusWiring, names: &[String], labels: &[String]) -> Markup {
+fn column_maps(wiring: &NucleusWiring, names: &[String], labels: &[String]) -> Html {
     let classes = || labels.iter().zip(&wiring.relevance).zip(&wiring.density).take(MOST_NAMES);
     let titles: Vec<String> =
         classes().flat_map(|((label, _), _)| [format!("{label}: relevance"), "density".into()]).collect();

@@ -1,6 +1,6 @@
 //! The report of a stress test.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::stress::{Curve, Point, Stress, TOLERANCE, Trial};
 
 use crate::{Axis, Chart, Mark, figures, page, percent, picture, section};
@@ -12,7 +12,7 @@ pub fn stress_page(stress: &Stress, subtitle: &str) -> String {
 }
 
 /// The curves of [`stress_page`], to join with other sections.
-pub fn stress_section(stress: &Stress) -> Markup {
+pub fn stress_section(stress: &Stress) -> Html {
     let guide = format!(
         "The green range keeps at least {:.0}% of the accuracy on unchanged pictures. Under each chart is one picture at \
          every level. Backgrounds are {}. Training varies shift, size and angle only a little, unless \
@@ -23,7 +23,7 @@ pub fn stress_section(stress: &Stress) -> Markup {
     section("Accuracy under stress", &guide, html! { div.grid { @for curve in &stress.curves { (trial(curve)) } } })
 }
 
-fn trial(curve: &Curve) -> Markup {
+fn trial(curve: &Curve) -> Html {
     let points = |of: fn(&Point) -> f64| curve.points.iter().map(move |point| (point.level, of(point)));
     let levels = Axis::around(curve.unit, curve.points.iter().map(|point| point.level));
     let levels = if matches!(curve.trial, Trial::Clutter | Trial::Angle) { levels } else { levels.in_percent() };

@@ -1,6 +1,6 @@
 //! The terms of a table model: interactions with their tables of outcomes, and main effects with their curves.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::tables::{Combination, ExplainedTerm, TermList, TermsExplanation};
 
 use crate::{Axis, Chart, Mark, percent, section, table};
@@ -12,7 +12,7 @@ const GUIDE: &str = "A table gives the outcome among the training rows that have
                      gives a number's effect with the other terms held fixed.";
 
 /// The lists of terms, with a drawing of each significant one; nothing for a model that looks for no terms.
-pub fn terms_sections(explanation: &TermsExplanation) -> Markup {
+pub fn terms_sections(explanation: &TermsExplanation) -> Html {
     let is_drawn = explanation.warning.is_none() && !(explanation.terms.is_empty() && explanation.linked.is_empty());
     html! {
         @if explanation.search.is_some() {
@@ -22,7 +22,7 @@ pub fn terms_sections(explanation: &TermsExplanation) -> Markup {
     }
 }
 
-fn list_section(list: &TermList) -> Markup {
+fn list_section(list: &TermList) -> Html {
     let mut cells = list.cells().into_iter();
     let headings = cells.next().unwrap_or_default();
     let body = html! {
@@ -34,7 +34,7 @@ fn list_section(list: &TermList) -> Markup {
     section(list.title, list.guide, body)
 }
 
-fn curve(term: &ExplainedTerm) -> Markup {
+fn curve(term: &ExplainedTerm) -> Html {
     let (name, points) = (term.columns.join(" "), || term.curve.iter().map(|&[value, effect]| (value, effect)));
     let unit = term.class.as_ref().map_or("Change in the target".into(), |class| format!("Log-odds of {class}"));
     let chart = Chart::new(
@@ -45,7 +45,7 @@ fn curve(term: &ExplainedTerm) -> Markup {
 }
 
 /// The first half of the axes runs down the grid, and the rest across.
-fn grid(term: &ExplainedTerm) -> Markup {
+fn grid(term: &ExplainedTerm) -> Html {
     let down = term.axes.len().div_ceil(2);
     let (lines, columns) = (distinct(term, |levels| levels.get(..down)), distinct(term, |levels| levels.get(down..)));
     let known = || term.combinations.iter().filter_map(|cell| Some((cell.outcome?, cell.rows as f64)));

@@ -7,7 +7,7 @@ use nuclet::stress::{self, StressOptions, Stressor, Trial};
 use nuclet::{Error, Inputs, Labels, Model, Options, Picture, PictureSource, Result, Target, Workers};
 use nuclet_io::font::{BuiltIn, draw_built_in_fonts};
 use nuclet_io::picture::{Tile, contact_sheet, encode_png};
-use nuclet_report::{evaluation_sections, page, stress_section, training_section};
+use nuclet_report::{evaluation_sections, joined, page, stress_section, training_section};
 
 use crate::console::Console;
 use crate::{outputs, text};
@@ -73,8 +73,8 @@ impl Demo {
         };
         let sheet = contact_sheet(&probabilities.verdicts().enumerate().take(SHOWN).map(tile).collect::<Vec<_>>());
         let stress = stress::stress(&model, unseen.pictures()?, None, &StressOptions::default(), &workers, console)?;
-        let mut body = evaluation_sections(&model, Inputs::Pictures(&scenes), &evaluation)?;
-        body.0.extend([stress_section(&stress).0, training_section(&model).0]);
+        let evaluated = evaluation_sections(&model, Inputs::Pictures(&scenes), &evaluation)?;
+        let body = joined([evaluated, stress_section(&stress), training_section(&model)]);
         let subtitle = format!(
             "Trained on {} clean pictures; tested on other faces over synthetic backgrounds.",
             clean.target.len()

@@ -69,7 +69,7 @@ pub fn jpeg(samples: &[u8], size: (u32, u32), colour: jpeg_encoder::ColorType, o
     let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, 100);
     if let Some(orientation) = orientation {
         let exif = [&b"Exif\0\0II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0"[..], &[orientation], &[0; 7]].concat();
-        encoder.add_app_segment(1, &exif).unwrap();
+        encoder.add_app_segment(1, exif).unwrap();
     }
     encoder.encode(samples, size.0 as u16, size.1 as u16, colour).unwrap();
     bytes

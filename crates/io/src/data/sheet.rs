@@ -44,7 +44,7 @@ impl Sheet {
             return Err(Error::Data("this is not UTF-8 text: save it as CSV in UTF-8".into())).naming(path);
         }
         // The last of equally good ones wins, and that is the comma.
-        let sheets = [b'|', b'\t', b';', b','].into_iter().map(|delimiter| Self::split(&text, delimiter));
+        let sheets = (*b"|\t;,").into_iter().map(|delimiter| Self::split(&text, delimiter));
         Ok(sheets.max_by_key(fit).expect("there are delimiters"))
     }
 

@@ -21,8 +21,13 @@ pub(super) fn decode(bytes: &[u8]) -> Option<(DynamicImage, Orientation)> {
     let mut bytes = bytes.to_vec();
     let directory = Decoder::new(Cursor::new(&bytes)).ok()?.ifd_pointer()?.0 as usize;
     let (entry, value) = PALETTE_ENTRIES[usize::from(bytes[0] == b'M')];
-    let palette_entry =
-        bytes.get_mut(directory + 2..)?.chunks_exact_mut(12).take(64).find(|found| found.starts_with(&entry));
+    let palette_entry = bytes
+        .get_mut(directory + 2..)?
+        .as_chunks_mut::<12>()
+        .0
+        .iter_mut()
+        .take(64)
+        .find(|found| found.starts_with(&entry));
     let has_palette = palette_entry.map(|found| found[value] = 1).is_some();
 
     let mut decoder = Decoder::new(Cursor::new(&bytes)).ok()?;

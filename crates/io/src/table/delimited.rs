@@ -13,7 +13,7 @@ use crate::array::unzipped;
 const SNIFFED_BYTES: u64 = 1 << 20;
 const SNIFFED_ROWS: usize = 40;
 /// Of equally good ones the last wins, since commas also part decimals.
-const DELIMITERS: [u8; 4] = [b'|', b',', b';', b'\t'];
+const DELIMITERS: [u8; 4] = *b"|,;\t";
 
 /// What may part the cells.
 #[derive(Clone, Copy, PartialEq)]

@@ -67,7 +67,7 @@ impl Framing {
         if picture.channels() == 3 {
             self.grey.apply(&own, out);
         } else {
-            out.chunks_exact_mut(3).zip(own).for_each(|(pixel, grey)| pixel.fill(grey));
+            out.as_chunks_mut::<3>().0.iter_mut().zip(own).for_each(|(pixel, grey)| pixel.fill(grey));
         }
     }
 

@@ -78,7 +78,7 @@ fn signatures(frames: &Frames, run: Run) -> Vec<u128> {
     let chunks = run.workers.map(frames.len().div_ceil(CHUNK), |chunk| {
         let pictures = chunk * CHUNK..frames.len().min((chunk + 1) * CHUNK);
         let (mut grids, mut bands) = (vec![0.0; pictures.len() * GRID * GRID], vec![0.0; GRID * line]);
-        vectorised!(for (picture, grid) in pictures.clone().zip(grids.chunks_exact_mut(GRID * GRID)) {
+        vectorised!(for (picture, grid) in pictures.clone().zip(grids.as_chunks_mut::<{ GRID * GRID }>().0) {
             let bytes = frames.bytes(picture);
             let mean = bytes.iter().map(|&byte| u32::from(byte)).sum::<u32>() as f32 / bytes.len() as f32;
             bands.fill(0.0);
@@ -86,14 +86,14 @@ fn signatures(frames: &Frames, run: Run) -> Vec<u128> {
                 let band = &mut bands[y * GRID / shape.height * line..];
                 band.iter_mut().zip(row).for_each(|(sum, &byte)| *sum += f32::from(byte) - mean);
             }
-            for (band, cells) in bands.chunks_exact(line).zip(grid.chunks_exact_mut(GRID)) {
+            for (band, cells) in bands.chunks_exact(line).zip(grid.as_chunks_mut::<GRID>().0) {
                 band.iter().zip(&column_cells).for_each(|(sum, &cell)| cells[cell] += sum);
             }
         });
         let mut sides = vec![0.0; pictures.len() * BITS];
         matmul(Matrix::new(&grids, pictures.len(), GRID * GRID), Rows::new(&planes, BITS), &mut sides, Finish::Replace);
-        let bits = |sides: &[f32]| sides.iter().fold(0, |bits, &side| bits << 1 | u128::from(side > 0.0));
-        sides.chunks_exact(BITS).map(bits).collect::<Vec<u128>>()
+        let bits = |sides: &[f32; BITS]| sides.iter().fold(0, |bits, &side| bits << 1 | u128::from(side > 0.0));
+        sides.as_chunks().0.iter().map(bits).collect::<Vec<u128>>()
     });
     chunks.concat()
 }

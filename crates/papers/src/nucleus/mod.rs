@@ -6,7 +6,7 @@ mod toys;
 
 use std::path::Path;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::classic::{NucleusOptions, Rule};
 use nuclet::run::Run;
 use nuclet::wiring::Method;
@@ -111,7 +111,7 @@ fn sizes(rows: &[Row]) -> Table {
     )
 }
 
-fn curves(rows: &[Row], set: usize) -> Markup {
+fn curves(rows: &[Row], set: usize) -> Html {
     let chart = |x: &str, y: &str, curve: fn(&Score) -> &[(f64, f64)]| {
         let frame = Chart::new(Axis::new(x, 0.0, 1.0), Axis::new(y, 0.0, 1.0));
         let with =

@@ -1,6 +1,6 @@
 //! The toy experiments of Figs. 2 and 3. The paper gives their outline; the distributions' parameters are ours.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use nuclet::Result;
 use nuclet::classic::{Energy, NucleusExplanation, NucleusWiring, Sampler};
 use nuclet::data::LabelledRows;
@@ -39,7 +39,7 @@ impl Toy {
 }
 
 /// Fig. 2: three Gaussian inputs and a uniform one.
-pub fn wiring(run: Run) -> Result<(Table, Markup)> {
+pub fn wiring(run: Run) -> Result<(Table, Html)> {
     let Searched { nucleus, objective, relevance, .. } = Toy::new(3, |random| random.uniform(0.0, 1.0), run)?.searched;
     let wiring = NucleusWiring::of(&nucleus, objective, &relevance);
     let names = ["Gaussian 1", "Gaussian 2", "Gaussian 3", "uniform"].map(String::from);
@@ -57,7 +57,7 @@ pub fn wiring(run: Run) -> Result<(Table, Markup)> {
 }
 
 /// Fig. 3: two Gaussian inputs and a constant one, with the network's samples at three stages of learning.
-pub fn sampling(run: Run) -> Result<(Table, Markup)> {
+pub fn sampling(run: Run) -> Result<(Table, Html)> {
     let Toy { values, labels, searched } = Toy::new(2, |_| 0.5, run)?;
     let mut network =
         Network::new(Shape::flat(3), vec![Stage::Nucleus(searched.nucleus)], &mut run.stream("weights", 0))?;
@@ -93,7 +93,7 @@ fn summary(name: &str, points: &[f32]) -> Vec<String> {
     vec![name.into(), column(0, 6), column(3, 6), column(2, 3)]
 }
 
-fn scatter(observed: &[f32], sampled: &[f32], input: usize, name: &str) -> Markup {
+fn scatter(observed: &[f32], sampled: &[f32], input: usize, name: &str) -> Html {
     let points = |values: &[f32]| -> Vec<_> {
         values.chunks(3).take(300).map(|point| (point[0].into(), point[input].into())).collect()
     };

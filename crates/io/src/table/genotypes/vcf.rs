@@ -6,6 +6,7 @@ use std::path::Path;
 
 use noodles_vcf::Record;
 use noodles_vcf::io::Reader;
+use noodles_vcf::record::Samples;
 use nuclet::data::table::{Column, SampleId};
 use nuclet::{Error, Result, Table};
 
@@ -62,8 +63,7 @@ fn sample_ids(header: &[u8]) -> Result<Vec<SampleId>> {
 fn variant(line: &[u8], record: &mut Record, ids: &[SampleId]) -> Result<(Site, Column), String> {
     Reader::new(line).read_record(record).map_err(|cause| cause.to_string())?;
     let samples = record.samples();
-    let (format, fields) = samples.as_ref().split_once('\t').unwrap_or_default();
-    if format.split(':').next() != Some("GT") {
+    if samples.keys().iter().next() != Some("GT") {
         return Err("there are no genotypes: FORMAT must start with GT, and have the samples after it; for dosages, \
                     write a .raw file with plink2 --export A"
             .into());
@@ -73,19 +73,20 @@ fn variant(line: &[u8], record: &mut Record, ids: &[SampleId]) -> Result<(Site, 
     let id = Some(id.as_ref()).filter(|id| !id.is_empty()).unwrap_or(NO_ID);
     let alleles = [record.reference_bases()].into_iter().chain(alternates.as_ref().split_terminator(','));
     let site = Site::new(record.reference_sequence_name(), position.map_or(0, |at| at.get() as u64), id, alleles);
-    let column = genotypes(fields, &site.alleles, ids)?;
+    let column = genotypes(&samples, &site.alleles, ids)?;
     Ok((site, column))
 }
 
 /// Each distinct call is spelled once. The usual ones are then found without hashing.
-fn genotypes(fields: &str, alleles: &[String], ids: &[SampleId]) -> Result<Column, String> {
+fn genotypes(samples: &Samples, alleles: &[String], ids: &[SampleId]) -> Result<Column, String> {
     let (mut usual, mut others) = ([[None; 10]; 10], HashMap::new());
     let (mut levels, mut codes) = (Vec::new(), Vec::with_capacity(ids.len()));
-    let mut calls = calls(fields);
-    for (id, call) in ids.iter().zip(&mut calls) {
+    let mut samples = samples.iter();
+    for (id, sample) in ids.iter().zip(&mut samples) {
+        let call = sample.as_ref().as_bytes().split(|&byte| byte == b':').next().unwrap_or_default();
         let known = match *call {
             [a @ b'0'..=b'9', b'/' | b'|', b @ b'0'..=b'9'] => &mut usual[usize::from(a - b'0')][usize::from(b - b'0')],
-            _ => others.entry(call).or_default(),
+            _ => others.entry(call.to_vec()).or_default(),
         };
         if known.is_none() {
             let call = String::from_utf8_lossy(call);
@@ -98,21 +99,10 @@ fn genotypes(fields: &str, alleles: &[String], ids: &[SampleId]) -> Result<Colum
         }
         codes.push(*known.get_or_insert(levels.len() as u32 - 1));
     }
-    match codes.len() + calls.count() {
+    match codes.len() + samples.count() {
         found if found == ids.len() => Ok(Column::from_codes(&levels, codes.into_iter().map(i64::from))),
         found => Err(format!("there are {found} genotypes for the header's {} samples", ids.len())),
     }
-}
-
-/// The first value of each sample's field.
-fn calls(fields: &str) -> impl Iterator<Item = &[u8]> {
-    let mut rest = Some(fields.as_bytes());
-    std::iter::from_fn(move || {
-        let field = rest?;
-        let (call, after) = field.split_at(field.iter().position(|byte| b"\t:".contains(byte)).unwrap_or(field.len()));
-        rest = after.strip_prefix(b"\t").or_else(|| Some(&after[memchr::memchr(b'\t', after)? + 1..]));
-        Some(call)
-    })
 }
 
 /// Empty if any allele is missing, and `None` if one is not among the site's. A haploid call is homozygous.

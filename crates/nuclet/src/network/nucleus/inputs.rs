@@ -27,7 +27,7 @@ pub(super) fn hear_inputs(nucleus: &Nucleus, reach: usize, pass: &mut Forward) {
             panels.resize(reach.next_multiple_of(PANEL) * inputs).chunks_mut(PANEL * inputs).zip((0..).step_by(PANEL))
         {
             let (width, rows) =
-                (PANEL.min(reach - first), panel.chunks_exact_mut(PANEL).zip(pass.weights.chunks(step)));
+                (PANEL.min(reach - first), panel.as_chunks_mut::<PANEL>().0.iter_mut().zip(pass.weights.chunks(step)));
             rows.for_each(|(copy, row)| copy[..width].copy_from_slice(&row[first..][..width]));
         }
     });
