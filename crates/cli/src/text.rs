@@ -55,14 +55,6 @@ pub fn classes(labels: &[String], counts: &[usize]) -> String {
 }
 
 /// What training chose, and how the model did on validation.
-pub fn summary(summary: &Summary) -> String {
-    let mut lines: Vec<String> = summary.notes.iter().map(|note| printable(note)).collect();
-    lines.push(match summary.validation {
-        None => "validation: none, since no example was held out".into(),
-        Some(held) if summary.class_counts.is_empty() => {
-            format!("validation R²: {:.4} on {} examples", held.score, held.examples)
-        }
-        Some(held) => format!("validation accuracy: {} on {} examples", percent(held.score), held.examples),
-    });
-    lines.join("\n") + "\n"
+pub fn summary(summary: &Summary, labels: &[String]) -> String {
+    summary.notes.iter().chain(&summary.validation_sentences(labels)).map(|line| printable(line) + "\n").collect()
 }

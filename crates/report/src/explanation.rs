@@ -41,9 +41,9 @@ pub fn explanation_page(model: &Model, pictures: Option<&dyn PictureSource>, sub
 
 /// What training chose and found.
 pub fn training_section(model: &Model) -> Html {
-    let notes = &model.summary().notes;
-    let list = html! { ul { @for note in notes { li { (note) } } } };
-    html! { @if !notes.is_empty() { (section("What training chose", "", list)) } }
+    let notes = [model.summary().notes.clone(), model.summary().validation_sentences(model.labels())].concat();
+    let list = html! { ul { @for note in &notes { li { (note) } } } };
+    section("What training chose", "", list)
 }
 
 /// Some pictures, each with the model's verdict and a look inside it.

@@ -54,7 +54,7 @@ fn describe(explanation: &Explanation) -> String {
         text +=
             &format!("{}\nsure from a confidence of {threshold:.3}\n", text::classes(labels, &summary.class_counts));
     }
-    text += &text::summary(summary);
+    text += &text::summary(summary, labels);
     text.extend(explanation.terms.iter().map(ToString::to_string));
     text.extend(explanation.nucleus.iter().map(ToString::to_string));
     text

@@ -102,7 +102,11 @@ impl Train {
         outputs::write(&self.output, &model.to_bytes())?;
         console.clear();
         let seconds = started.elapsed().as_secs_f64();
-        outputs::print(&format!("{}wrote {} in {seconds:.1} s", text::summary(model.summary()), self.output.display()))
+        outputs::print(&format!(
+            "{}wrote {} in {seconds:.1} s",
+            text::summary(model.summary(), model.labels()),
+            self.output.display()
+        ))
     }
 
     fn files(&self) -> impl Iterator<Item = &Path> {

@@ -3,11 +3,11 @@
 use nuclet_kernels::{math, vectorised};
 
 use super::teacher::rows_of;
-use crate::model::Validation;
 use crate::network::{Network, Pass, Stage};
 use crate::run::Run;
 use crate::train::Examples;
 use crate::validation::Calibration;
+use crate::validation::Scored;
 use crate::{Error, Result};
 
 /// A row of probabilities for each item, which `prepare` turns into the network's input.
@@ -37,7 +37,7 @@ pub(crate) fn calibrate(
     examples: &dyn Examples,
     chosen: &[usize],
     run: Run,
-) -> Option<(Validation, f32)> {
+) -> Option<(Scored, f32)> {
     let (classes, chunks): (_, Vec<&[usize]>) = (network.output().size(), chosen.chunks(network.pass_size()).collect());
     let scored = run.workers.map(chunks.len(), |chunk| {
         let (inputs, truth) = rows_of(examples, chunks[chunk], [network.input().size(), classes]);
@@ -53,7 +53,7 @@ pub(crate) fn calibrate(
     for row in network.parameters_mut()[range].chunks_exact_mut(step) {
         row[outputs.clone()].iter_mut().for_each(|weight| *weight /= temperature);
     }
-    Some((Validation::accuracy(&scores, classes, &truth), threshold))
+    Some((Scored::classes(&scores, classes, &truth, &Vec::from_iter(0..truth.len() as u32)), threshold))
 }
 
 /// For a model that was read from a file.

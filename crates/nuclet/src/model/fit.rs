@@ -1,10 +1,11 @@
 //! From a dataset to a model: the checks that every kind shares, and the choice of kind.
 
-use super::{Body, Model, Summary, Validation};
+use super::{Body, Model, Summary};
 use crate::data::{Dataset, limits};
 use crate::options::Nuisance;
 use crate::run::Run;
 use crate::tables::{PairScan, TableJob};
+use crate::validation::Scored;
 use crate::{
     Error, Inputs, Kind, Labels, Options, PictureSource, Progress, Result, Target, Workers, classic, higher_order,
     robust,
@@ -26,7 +27,7 @@ pub(crate) struct Job<'a> {
 /// What one kind of training returns.
 pub(crate) struct Fitted<M> {
     pub model: M,
-    pub validation: Option<Validation>,
+    pub validation: Option<Scored>,
     pub threshold: Option<f32>,
     pub ignored: Vec<Nuisance>,
     pub notes: Vec<String>,
@@ -82,11 +83,20 @@ impl Model {
             Target::Values(_) => Default::default(),
         };
         let Fitted { model: body, validation, threshold, ignored, notes } = fitted;
+        let (validation, class_validation) = validation.map(|scored| (scored.validation, scored.classes)).unzip();
+        let class_validation = class_validation.unwrap_or_default();
         Ok(Self {
             kind: options.model,
             labels,
             threshold: options.threshold.or(threshold).unwrap_or(PLAIN_THRESHOLD),
-            summary: Summary { examples: data.inputs.len(), class_counts, validation, ignored, notes },
+            summary: Summary {
+                examples: data.inputs.len(),
+                class_counts,
+                validation,
+                class_validation,
+                ignored,
+                notes,
+            },
             body,
         })
     }

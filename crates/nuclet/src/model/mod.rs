@@ -12,7 +12,9 @@ pub use predictions::{Predictions, Probabilities, Verdict};
 pub use reader::Inspection;
 pub(crate) use reader::Reader;
 use serde::{Deserialize, Serialize};
-pub use summary::{Explanation, Summary, Validation};
+pub use summary::{Explanation, Summary};
+
+pub use crate::validation::{ClassValidation, Validation};
 
 use crate::classic::ClassicModel;
 use crate::data::table::Numbers;

@@ -5,11 +5,12 @@ use nuclet_kernels::math;
 use super::further::Memory;
 use super::{RobustModel, Sight, probabilities};
 use crate::data::{Selection, Split};
-use crate::model::{Fitted, Job, Validation};
+use crate::model::{Fitted, Job};
 use crate::network::Network;
 use crate::random::{Draw, Random};
 use crate::run::Run;
 use crate::train::{Backpropagation, Examples, Loss, Schedule, fit};
+use crate::validation::Scored;
 use crate::validation::{Calibration, HeldOut};
 use crate::{PictureSource, Result, Workers};
 
@@ -153,7 +154,7 @@ impl Job<'_> {
     }
 
     /// Sets the model's temperature, and returns its accuracy and a threshold.
-    fn calibrate(&self, model: &mut RobustModel, validation: &[usize]) -> Result<(Option<Validation>, Option<f32>)> {
+    fn calibrate(&self, model: &mut RobustModel, validation: &[usize]) -> Result<(Option<Scored>, Option<f32>)> {
         const CHUNK: usize = 24;
         if validation.is_empty() {
             return Ok((None, None));
@@ -178,7 +179,8 @@ impl Job<'_> {
         model.temperature = Calibration::temperature(&scores, width, truth.indices());
         let probabilities = probabilities(scores, width, model.temperature);
         let confidences = probabilities.chunks_exact(width - 1).map(|row| row[math::argmax(row)]);
-        let accuracy = Validation::accuracy(&probabilities, width - 1, truth.indices());
+        let accuracy =
+            Scored::classes(&probabilities, width - 1, truth.indices(), &Vec::from_iter(0..truth.len() as u32));
         Ok((Some(accuracy), Some(Calibration::threshold(confidences.collect()))))
     }
 }

@@ -5,6 +5,7 @@ use nuclet_kernels::math;
 use super::link::Link;
 use crate::Target;
 use crate::data::table::cell;
+use crate::validation::Scored;
 
 pub(super) enum Goal<'a> {
     /// Two classes take one score, that of the second; more take one each.
@@ -114,21 +115,22 @@ impl<'a> Goal<'a> {
         }
     }
 
-    /// Accuracy or R² of what a [`Link`] gave for `rows`.
-    pub fn score(&self, rows: &[usize], predictions: &[f64]) -> f64 {
+    /// Scores what a [`Link`] gave for held-out `rows`. `groups` has an entry for every row of the table.
+    pub fn score(&self, rows: &[usize], predictions: &[f64], groups: &[u32]) -> Scored {
+        let groups: Vec<u32> = rows.iter().map(|&row| groups[row]).collect();
         match self {
             Self::Classes { indices, names } => {
-                let best =
-                    |chances: &[f64]| (0..chances.len()).rev().max_by(|&a, &b| chances[a].total_cmp(&chances[b]));
-                let rights = rows.iter().zip(predictions.chunks(names.len()));
-                rights.filter(|(row, chances)| best(chances) == Some(indices[**row] as usize)).count() as f64
-                    / rows.len() as f64
+                let chances: Vec<f32> = predictions.iter().map(|&chance| chance as f32).collect();
+                Scored::classes(
+                    &chances,
+                    names.len(),
+                    &rows.iter().map(|&row| indices[row]).collect::<Vec<_>>(),
+                    &groups,
+                )
             }
             Self::Values { values, mean, scale } => {
-                let truths = rows.iter().map(|&row| mean + scale * f64::from(values[row]));
-                let error = truths.clone().zip(predictions).map(|(truth, found)| (truth - found).powi(2)).sum::<f64>();
-                let spread = rows.len() as f64 * super::mean_and_deviation(truths).1.powi(2);
-                if spread > 0.0 && spread.is_finite() { 1.0 - error / spread } else { 0.0 }
+                let truth: Vec<f64> = rows.iter().map(|&row| mean + scale * f64::from(values[row])).collect();
+                Scored::values(predictions, &truth, &groups)
             }
         }
     }

@@ -33,10 +33,11 @@ use crate::classic::{NucleusExplanation, RowNetwork};
 use crate::data::table::{Numbers, listed};
 use crate::data::{Labels, Split};
 use crate::higher_order::RowPolynomial;
-use crate::model::{Fitted, Validation};
+use crate::model::Fitted;
 use crate::options::require;
 use crate::run::Run;
 use crate::terms::implicit::Implicit;
+use crate::validation::Scored;
 use crate::{Error, Kind, Options, Result, Table, Target, Workers};
 
 /// The share that the papers' networks hold out by default, and the fewest rows from which they do.
@@ -89,7 +90,7 @@ struct Learned {
     predictor: Predictor,
     link: Link,
     discovery: Option<Discovery>,
-    validation: Option<Validation>,
+    validation: Option<Scored>,
 }
 
 type Trainer = fn(&Training, &mut Vec<String>) -> Result<Learned>;
@@ -123,8 +124,8 @@ impl TableJob<'_> {
             let joined = self.table.covariates().cloned().collect();
             let model = TableModel { schema, target_name, joined, features, predictor, link, explanation };
             if !held_out.is_empty() {
-                let score = goal.score(held_out, &model.predict_rows(values, held_out, run.workers));
-                validation = Some(Validation { examples: held_out.len(), score });
+                validation =
+                    Some(goal.score(held_out, &model.predict_rows(values, held_out, run.workers), training.groups));
             }
             Ok(Fitted { model, validation, threshold: None, ignored: Vec::new(), notes })
         })

@@ -8,7 +8,6 @@ use super::{Learned, Predictor, Training};
 use crate::classic::RowNetwork;
 use crate::data::{LabelledRows, Split};
 use crate::higher_order::RowPolynomial;
-use crate::model::Validation;
 use crate::terms::Test;
 use crate::terms::implicit::{Implicit, Settings, Validated};
 use crate::{Error, Kind, Result};
@@ -96,10 +95,8 @@ pub(super) fn fit_implicit(training: &Training, notes: &mut Vec<String>) -> Resu
         Implicit::fit_validated(&inputs, features.len(), &targets, &split, &settings, run)?;
     drop(inputs);
     let held_out: Vec<usize> = split.validation.iter().map(|&place| rows[place]).collect();
-    let validation = (!held_out.is_empty()).then(|| Validation {
-        examples: held_out.len(),
-        score: goal.score(&held_out, &link.apply(outputs, held_out.len())),
-    });
+    let validation =
+        (!held_out.is_empty()).then(|| goal.score(&held_out, &link.apply(outputs, held_out.len()), training.groups));
 
     let terms = model.terms().into_iter().filter(|_| !conditions.is_empty());
     let terms: Vec<Vec<Condition>> =

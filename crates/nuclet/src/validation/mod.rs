@@ -1,9 +1,12 @@
-//! Honest validation of picture models: what is held out, and how confidence is calibrated on it.
+//! Honest validation: which pictures are held out, the score on held-out examples, and calibration.
 
 mod calibration;
+mod score;
 mod twins;
 
 pub use calibration::Calibration;
+pub(crate) use score::Scored;
+pub use score::{ClassValidation, Validation};
 
 use crate::Labels;
 use crate::data::Split;

@@ -29,7 +29,6 @@ use super::sum::Sum;
 use super::{Learned, Predictor, Training};
 use crate::Result;
 use crate::data::Split;
-use crate::model::Validation;
 
 const FOLDS: usize = 5;
 /// Folds are run until they have held out this many rows, and no fold holds out many more than the most.
@@ -98,7 +97,7 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
     let validation = (!judge.rows.is_empty()).then(|| {
         let mut scores = blended(&members, &weights);
         scores.chunks_exact_mut(outputs).for_each(|row| math::add_scaled(row, 1.0, &judge.prior));
-        Validation { examples: judge.rows.len(), score: goal.score(&judge.rows, &link.apply(scores, judge.rows.len())) }
+        goal.score(&judge.rows, &link.apply(scores, judge.rows.len()), training.groups)
     });
     let (mut sum, mut shares) = (Sum::new(features.len(), outputs), Vec::new());
     sum.biases.copy_from_slice(&judge.prior);
