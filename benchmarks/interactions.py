@@ -92,6 +92,20 @@ def steps_and_waves(random: Generator) -> Drawn:
 
 
 @case
+def nearly_equal_columns(random: Generator) -> Drawn:
+    x = related(random, 2000, correlation=0.3)
+    x[:, 1] = x[:, 0] + 0.003 * x[:, 1]
+    return Drawn(x, noise(random, np.sin(3 * x[:, 0]) + x[:, 2] ** 2, 0.3))
+
+
+@case
+def time_season_and_weekday(random: Generator) -> Drawn:
+    days = random.integers(0, 1100, 1500)
+    mean = days / 300 + 4 * np.cos(days / 58.1) + 3 * (days % 7 == 5)
+    return Drawn(np.c_[days, days % 365, days % 7, random.normal(size=1500)], noise(random, mean, 0.5))
+
+
+@case
 def no_noise(random: Generator) -> Drawn:
     x = np.c_[related(random, 3000, 3), random.integers(0, 3, (3000, 3))]
     return Drawn(x, 1000 + np.tanh(2 * x[:, 0]) + x[:, 1] ** 2 + 0.1 * x[:, 3] + 0.7 * x[:, 4])

@@ -138,7 +138,7 @@ class Classifier(ClassifierMixin, Estimator):
         return rows if self._order is None else rows[:, self._order]
 
     def is_sure(self, X: Any) -> NDArray[np.bool_]:
-        """For each example, whether its confidence reaches `threshold_`."""
+        """For each example, whether its confidence reaches `threshold_` and rests on no guessed cell."""
         return self._fitted().decide(self._given(X), self._threads())[1]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_array
 
 from nuclet.errors import DataError
 
@@ -90,43 +89,3 @@ def _picture(item: Any) -> Any:
     else:
         picture.convert("RGBA").save(file, "PNG", compress_level=0)
     return file.getvalue()
-
-
-def table(X: Any, by_name: bool) -> tuple[Given, int | None]:
-    """A frame or an array. Also returns the number of columns if they can only be matched by position."""
-    if is_instance(X, "pandas", "DataFrame"):
-        columns = [_pandas_column(column) for _, column in X.items()]
-    elif is_instance(X, "polars", "DataFrame"):
-        columns = [_polars_column(column) for column in X.iter_columns()]
-    else:
-        if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in NUMBERS):
-            X = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-        if X.dtype.kind in NUMBERS:
-            return Given(rows=buffer(X)), X.shape[1]
-        return Given(columns=[_coded(column.tolist()) for column in X.T], names=None), X.shape[1]
-    if by_name and all(isinstance(name, str) for name in X.columns):
-        return Given(columns=columns, names=list(X.columns)), None
-    return Given(columns=columns, names=None), len(columns)
-
-
-def _pandas_column(column: Any) -> Buffer | Coded:
-    if column.dtype.kind in NUMBERS and len(column):
-        is_plain = isinstance(column.dtype, np.dtype)
-        return buffer((column.to_numpy() if is_plain else column.to_numpy(float, na_value=np.nan))[:, None])
-    codes, levels = column.factorize()
-    return [str(level) for level in levels], np.ascontiguousarray(codes, np.int64)
-
-
-def _polars_column(column: Any) -> Buffer | Coded:
-    if (column.dtype.is_float() or column.dtype.is_integer()) and len(column):
-        return buffer(column.to_numpy()[:, None])
-    texts = column.cast(str)
-    # A dense rank is the index into the sorted levels, counted from 1.
-    codes = texts.rank("dense").cast(int).fill_null(0).to_numpy() - 1
-    return texts.drop_nulls().unique().sort().to_list(), codes
-
-
-def _coded(cells: list[Any]) -> Coded:
-    levels: dict[str, int] = {}
-    codes = [levels.setdefault("" if cell is None else str(cell), len(levels)) for cell in cells]
-    return list(levels), np.array(codes, np.int64)

@@ -14,6 +14,8 @@ from nuclet.errors import DataError
 
 def encode(values: Any, name: str) -> tuple[NDArray[Any], Coded]:
     """The distinct values in sorted order; their texts, and each example's index into them."""
+    if np.ma.is_masked(values):
+        raise DataError(f"{name} has masked values: remove those examples")
     array = column_or_1d(values, warn=True)
     if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
         # NumPy has turned any NaN among the texts into "nan".

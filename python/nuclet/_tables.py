@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin, is_regressor
-from sklearn.utils import column_or_1d
 
 from nuclet import _labels, _parts
 from nuclet._base import Classifier, Estimator
-from nuclet._inputs import Given, Path, is_path, table
+from nuclet._frames import quantities, table
+from nuclet._inputs import Given, Path, is_path
 from nuclet._native import Model
 from nuclet._report import Report
 from nuclet._samples import TableFile, joined
@@ -47,7 +47,7 @@ class TableEstimator(Estimator):
         return self._fit(joined(X, pheno, covar), y, groups)
 
     def _fit(self, X: Any, y: Any, groups: Any, scan: Callable[[Given, str], list[str]] | None = None) -> Self:
-        given = None if is_path(X) else table(X, by_name=True)[0]
+        given = None if is_path(X) else table(X)[0]
         data, classes = (self._file(X, y, groups), None) if given is None else self._examples(given, y, groups)
         self._adopt(self._train([data], self._options(), scan=partial(scan, data) if scan else None), classes)
         if names := getattr(given, "names", None):
@@ -59,12 +59,12 @@ class TableEstimator(Estimator):
         return super().evaluate(joined(X, pheno, covar), y)
 
     def _target(self, y: Any) -> tuple[NDArray[Any] | None, Any]:
-        return None, column_or_1d(y, dtype=np.float64, warn=True)
+        return None, quantities(y)
 
     def _given(self, X: Any) -> Given:
         if is_path(X):
-            return Given(table=X, covar=TableFile.of(X).covar, needed=self._fitted().columns)
-        given, width = table(X, by_name=hasattr(self, "feature_names_in_"))
+            return Given(table=X, covar=TableFile.of(X).covar, model=self._fitted())
+        given, width = table(X, self._fitted().columns, is_named=hasattr(self, "feature_names_in_"))
         if width not in (None, wanted := self.n_features_in_):
             raise DataError(
                 f"X has {width} features, but {type(self).__name__} is expecting {wanted} features as input"

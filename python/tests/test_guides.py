@@ -7,6 +7,7 @@ from typing import Any
 
 import nuclet
 import numpy as np
+import pandas as pd
 import pytest
 from made_up import cohort, study
 from sklearn.model_selection import cross_val_score
@@ -44,6 +45,17 @@ def test_tables() -> None:
     assert run("python.md", "Tables")["terms"]["columns"].tolist() == [["smokes", "a", "b"]]
     expected = nuclet.TermClassifier(model="auto").fit("study.csv", "outcome").predict_proba("study.csv")
     np.testing.assert_allclose(run("export.md", "Tables")["probabilities"], expected, atol=1e-4)
+
+
+def test_dates_and_long_numbers_in_the_export() -> None:
+    random = np.random.default_rng(0)
+    moment = pd.Timestamp("2022-01-01") + pd.to_timedelta(random.integers(0, 10**6, 900), "min")
+    stamp = 10**12 + random.integers(0, 5000, 900)
+    signs = [moment.hour > 11, moment.day_of_week > 4, moment.month > 6, moment.year > 2022, stamp % 10**6 > 2500]
+    pd.DataFrame({"seen": moment, "stamp": stamp, "outcome": np.sum(signs, 0) > 2}).to_csv("study.csv", index=False)
+    model, left = nuclet.TermClassifier(model="auto").fit("study.csv", "outcome"), run("export.md", "Tables")
+    np.testing.assert_allclose(left["probabilities"], model.predict_proba("study.csv"), atol=1e-4)
+    assert left["frame"].shape[1] == 7 and np.array_equal(left["sure"], model.is_sure("study.csv"))
 
 
 def test_genotypes() -> None:

@@ -1,7 +1,7 @@
 //! Bit counting for the term search. Call these inside [`vectorised!`](crate::vectorised), which picks the instructions.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, u8x64, u32x16, u64x8};
+use fearless_simd::{u32x16, u64x8};
 
 /// Bit strings that are compared with one other string at once: two AVX2 vectors, or one of AVX-512.
 pub const TILE: usize = 8;
@@ -19,65 +19,6 @@ pub fn weighted_distances<S: Simd>(simd: S, string: &[u64], weights: &[u32], til
         sums += (counts.bitcast::<u32x16<S>>() * weight).bitcast::<u64x8<S>>();
     }
     sums.into()
-}
-
-/// Strings that lie along the vector lanes in [`weighted_overlaps`].
-pub const LANES: usize = 16;
-/// The longest run, whose bits a byte can count.
-pub const LONGEST_RUN: usize = 31;
-
-/// One word of each string of two tiles. A vector that crossed a cache line would take twice as long to load.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
-pub struct TileWords(pub [[u32; LANES]; 2]);
-
-/// Consecutive 32-bit words whose bits share a weight.
-#[derive(Clone, Copy, Debug)]
-pub struct Run {
-    pub words: usize,
-    pub weight: f32,
-}
-
-/// For four strings and two tiles of [`LANES`] strings: the summed weights of the bits that are set in both.
-///
-/// Every string has as many words as the `runs` cover.
-#[inline(always)]
-pub fn weighted_overlaps<S: Simd>(
-    simd: S,
-    strings: &[[u32; 4]],
-    tiles: &[TileWords],
-    runs: &[Run],
-) -> [[[f32; LANES]; 2]; 4] {
-    // Only AVX-512 counts a lane's bits in one step. The others count in bytes, which are added up once a run.
-    let counts_lanes = size_of::<S::u32s>() == size_of::<[u32; LANES]>();
-    let mut totals = [[f32x16::splat(simd, 0.0); 2]; 4];
-    let mut words = strings.iter().zip(tiles);
-    for run in runs {
-        let mut counts = [[u32x16::splat(simd, 0); 2]; 4];
-        for (strings, TileWords(tiles)) in words.by_ref().take(run.words) {
-            let tiles = [u32x16::from_slice(simd, &tiles[0]), u32x16::from_slice(simd, &tiles[1])];
-            for (counts, &word) in counts.iter_mut().zip(strings) {
-                for (count, tile) in counts.iter_mut().zip(tiles) {
-                    let both = tile & word;
-                    *count += if counts_lanes {
-                        both.count_ones()
-                    } else {
-                        both.bitcast::<u8x64<S>>().count_ones().bitcast()
-                    };
-                }
-            }
-        }
-        for (total, &count) in totals.as_flattened_mut().iter_mut().zip(counts.as_flattened()) {
-            let halves = (count & 0x00ff_00ff) + ((count >> 8) & 0x00ff_00ff);
-            let count = if counts_lanes { count } else { (halves & 0xffff) + (halves >> 16) };
-            *total = count.bitcast::<i32x16<S>>().to_float::<f32x16<S>>().mul_add(run.weight, *total);
-        }
-    }
-    let mut sums = [[[0.0; LANES]; 2]; 4];
-    for (sum, total) in sums.as_flattened_mut().iter_mut().zip(totals.as_flattened()) {
-        *sum = (*total).into();
-    }
-    sums
 }
 
 /// The number of bits that differ.
@@ -159,25 +100,6 @@ mod tests {
             assert!((0..64 * 64).all(|index| bit(&string, index) == bit(&transposed, index % 64 * 64 + index / 64)));
             let wanted: f32 = (0..100).filter(|&row| bit(&string, row)).map(|row| values[row]).sum();
             assert!((masked - wanted).abs() < 1e-4);
-        }
-    }
-
-    #[test]
-    fn overlaps_agree_with_plain_counts_at_every_level() {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
-        let runs = [(LONGEST_RUN, 2.0), (1, -3.0), (4, 0.5)].map(|(words, weight)| Run { words, weight });
-        let weights: Vec<f32> = runs.iter().flat_map(|run| vec![run.weight; run.words]).collect();
-        // The first string and the first lane are full, which is the most that a byte must count.
-        let mut word = |index: usize| if index == 0 { u32::MAX } else { random.random() };
-        let strings: Vec<[u32; 4]> = weights.iter().map(|_| std::array::from_fn(&mut word)).collect();
-        let tiles: Vec<_> = weights.iter().map(|_| TileWords([0; 2].map(|_| std::array::from_fn(&mut word)))).collect();
-        for level in available_levels() {
-            let found = fearless_simd::dispatch!(level, simd => weighted_overlaps(simd, &strings, &tiles, &runs));
-            for (string, tile, lane) in (0..8 * LANES).map(|index| (index % 4, index / 4 % 2, index / 8)) {
-                let count = |word: usize| (strings[word][string] & tiles[word].0[tile][lane]).count_ones() as f32;
-                let wanted: f32 = weights.iter().enumerate().map(|(word, weight)| weight * count(word)).sum();
-                assert_eq!(found[string][tile][lane], wanted);
-            }
         }
     }
 }

@@ -8,6 +8,7 @@ mod buffer;
 mod level;
 pub mod math;
 mod matmul;
+pub mod overlaps;
 mod transpose;
 pub mod winograd;
 

@@ -14,6 +14,8 @@ use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, Py
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
+use crate::model::Model;
+
 /// Inputs of at most this many bytes are predicted in a moment.
 const FEW_BYTES: usize = 1 << 20;
 
@@ -95,8 +97,7 @@ pub enum Given<'py> {
     Pictures { pictures: Vec<Part<'py>>, shape: Option<Vec<usize>> },
     Rows { rows: Buffer<'py> },
     Columns { columns: Vec<Cells<'py>>, names: Option<Vec<String>> },
-    // `needed` are the model's columns.
-    File { table: PathBuf, covar: Option<PathBuf>, needed: Vec<String> },
+    File { table: PathBuf, covar: Option<PathBuf>, model: Bound<'py, Model> },
 }
 
 pub enum Opened<'a> {
@@ -166,9 +167,10 @@ impl Given<'_> {
                     }))
                 })
             }
-            Self::File { table, covar, needed } => Box::new(|progress| {
-                read_inputs(table, covar.as_deref(), needed.iter().map(String::as_str), progress).map(Opened::Table)
-            }),
+            Self::File { table, covar, model } => {
+                let model = model.get().0.table_model();
+                Box::new(move |progress| read_inputs(table, covar.as_deref(), model, progress).map(Opened::Table))
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ use nuclet::data::Dataset;
 use nuclet::data::table::Task;
 use nuclet::{Error, Labels, Picture, PictureSource, Progress, Result, Target, Workers};
 use nuclet_io::array::Shape;
+use nuclet_io::data::respelled;
 use nuclet_io::font::draw_fonts;
 use nuclet_io::table::SampleFiles;
 use nuclet_io::{Data, DataOptions, Examples, Purpose};
@@ -75,7 +76,10 @@ impl Labelled<'_> {
             Self::Memory { inputs, target, target_name, groups } => {
                 let (examples, groups) = (inputs.open(), groups.as_ref().map(labels));
                 let target = match target {
-                    Truth::Classes(classes) => Target::Classes(labels(classes)),
+                    Truth::Classes(classes) => Target::Classes(match purpose {
+                        Purpose::Model(model) => respelled(&labels(classes), model.labels()),
+                        _ => labels(classes),
+                    }),
                     Truth::Values(values) => Target::Values(values.as_array().to_vec()),
                 };
                 return Box::new(move |progress| {

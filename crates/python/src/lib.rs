@@ -14,6 +14,7 @@ mod _native {
     use std::ffi::OsString;
     use std::path::PathBuf;
 
+    use nuclet::data::table::Column;
     use pyo3::prelude::*;
 
     use crate::error::raise;
@@ -35,6 +36,12 @@ mod _native {
     fn sample_ids(py: Python, path: PathBuf) -> PyResult<Vec<(String, String)>> {
         let ids = py.detach(|| nuclet_io::table::sample_ids(&path)).map_err(raise)?;
         Ok(ids.into_iter().map(|id| (id.fid.unwrap_or_default(), id.iid)).collect())
+    }
+
+    /// The numbers in the cells of the column called `name`; NaN where one is missing.
+    #[pyfunction]
+    fn read_numbers(cells: Vec<String>, name: &str) -> PyResult<Vec<f64>> {
+        Column::from_texts(cells).quantities(name).map_err(raise)
     }
 
     /// Each value as the text that the command would read it as.

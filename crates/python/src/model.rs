@@ -27,7 +27,7 @@ type Report = (String, String);
 type Verdicts<'py> = (Bound<'py, PyArray1<isize>>, Bound<'py, PyArray1<bool>>);
 
 #[pyclass(frozen, module = "nuclet._native")]
-pub struct Model(nuclet::Model);
+pub struct Model(pub nuclet::Model);
 
 #[pymethods]
 impl Model {
@@ -181,7 +181,7 @@ impl Model {
             return briefly(py, &relay, || self.0.predict_array(&numbers, workers));
         }
         let open = given.open();
-        let predict = || self.0.predict(open(&relay)?.inputs(), workers);
+        let predict = || self.0.predict_reporting(open(&relay)?.inputs(), workers, &relay);
         if given.is_small() { briefly(py, &relay, predict) } else { watched(py, &relay, None, predict) }
     }
 }

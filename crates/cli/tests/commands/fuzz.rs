@@ -84,7 +84,7 @@ fn genotype_phenotype_and_covariate_files() {
         let (original, genotypes) = (scratch.read(name), scratch.path(genotypes));
         fuzz(name, &original, &everywhere(&original), 600, |bytes| {
             scratch.replace(name, bytes);
-            let _ = read_inputs(&genotypes, files.covar.as_deref(), ["sex"], &Silent);
+            let _ = read_inputs(&genotypes, files.covar.as_deref(), None, &Silent);
             read_labelled(&genotypes, &files, &Roles::default(), None).is_ok()
         });
         scratch.replace(name, original);

@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use nuclet::data::{Chain, Dataset};
 use nuclet::{Error, Inputs, Labels, PictureSource, Progress, Result, Table, Target, Workers};
 pub use options::{ArrayOptions, DataOptions, Purpose, TrainingData};
-pub(crate) use spelling::respelled;
+pub(crate) use spelling::merged;
+pub use spelling::respelled;
 
 use crate::array::{ArrayFile, is_array_file};
 use crate::picture::PictureFiles;
@@ -94,8 +95,11 @@ impl Data {
             parts.push(folders::open(&picture_paths, options, progress)?);
         }
         let mut data = Self::join(parts)?;
-        if let (Target::Classes(labels), Some(model)) = (&mut data.target, purpose.model()) {
-            *labels = respelled(labels, model.labels());
+        if let (Target::Classes(labels), Examples::Pictures(_)) = (&mut data.target, &data.examples) {
+            let mut notes = Vec::new();
+            *labels =
+                purpose.model().map_or_else(|| merged(labels, &mut notes), |model| respelled(labels, model.labels()));
+            notes.iter().for_each(|note| progress.warn(note));
         }
         match &data.examples {
             Examples::Pictures(_) if options.asks_for_table() => Err(Error::Options(

@@ -4,13 +4,13 @@ mod display;
 mod reading;
 mod writer;
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use display::{Display, Region};
 use nuclet::data::Selection;
-use nuclet::data::table::SampleId;
 use nuclet::{Error, Inputs, Model, Picture, PictureSource, Predictions, Progress, Result, Table, Workers};
 pub use reading::Reading;
 use writer::RowWriter;
@@ -64,7 +64,8 @@ pub fn write_csv(
         return Err(SampleFiles::misplaced());
     }
     let with_ids = reads_tables && paths.iter().any(|path| table::is_genotypes(path));
-    let rows = RowWriter::new(out, model, options.probabilities, with_ids);
+    let id_headings = if with_ids { vec!["fid".into(), "iid".into()] } else { Vec::new() };
+    let rows = RowWriter::new(out, model, options.probabilities, id_headings);
     let mut stream =
         Stream { model, options, workers, progress, rows, files: PictureFiles::default(), batch: 2, unreadable: 0 };
     // Among several pictures, as from a shell's `*`, anything else is just another file that cannot be read.
@@ -150,9 +151,10 @@ impl<W: Write> Stream<'_, W> {
         let array = ArrayFile::read(path)?.x;
         if self.model.table_model().is_some() {
             return match array.as_numbers() {
-                Some(numbers) => {
-                    self.model.predict_array(&numbers, self.workers).and_then(|rows| self.write_rows(rows, None))
-                }
+                Some(numbers) => self
+                    .model
+                    .predict_array(&numbers, self.workers)
+                    .and_then(|rows| self.write_rows(rows, |_| Vec::new())),
                 None => array.to_table().and_then(|table| self.table(&table)),
             }
             .naming(path);
@@ -168,24 +170,29 @@ impl<W: Write> Stream<'_, W> {
     }
 
     fn table_file(&mut self, path: &Path) -> Result<()> {
-        let needed = self.model.table_model().into_iter().flat_map(|model| model.column_names());
-        self.table(&table::read_inputs(path, self.options.covar.as_deref(), needed, self.progress)?).naming(path)
+        let (model, covar) = (self.model.table_model(), self.options.covar.as_deref());
+        self.table(&table::read_inputs(path, covar, model, self.progress)?).naming(path)
     }
 
     fn table(&mut self, table: &Table) -> Result<()> {
         self.finish_files()?;
-        self.write_rows(self.model.predict(Inputs::Table(table), self.workers)?, table.sample_ids())
+        let predictions = self.model.predict_reporting(Inputs::Table(table), self.workers, self.progress)?;
+        let identifier = self.model.table_model().and_then(|model| model.identifier(table));
+        let identifier = identifier.filter(|&column| self.rows.carry(&table.names()[column]));
+        self.write_rows(predictions, |row| match table.sample_ids() {
+            Some(ids) => vec![ids[row].fid.as_deref().unwrap_or_default().into(), Cow::from(&ids[row].iid)],
+            None => Vec::from_iter(identifier.map(|column| table.columns()[column].text(row))),
+        })
     }
 
-    fn write_rows(&mut self, predictions: Predictions, ids: Option<&[SampleId]>) -> Result<()> {
-        let id = |row: usize| ids.map(|ids| &ids[row]);
+    fn write_rows<'t>(&mut self, predictions: Predictions, ids: impl Fn(usize) -> Vec<Cow<'t, str>>) -> Result<()> {
         match predictions {
             Predictions::Values(values) => {
-                (0..).zip(values).try_for_each(|(row, value)| self.rows.value(&format!("{row}"), value, id(row)))
+                (0..).zip(values).try_for_each(|(row, value)| self.rows.value(&format!("{row}"), value, &ids(row)))
             }
             Predictions::Classes(probabilities) => (0..probabilities.len()).try_for_each(|row| {
                 let reading = Reading::of(self.model.labels(), probabilities.verdict(row));
-                self.rows.reading(&row.to_string(), &reading, probabilities.row(row), id(row))
+                self.rows.reading(&row.to_string(), &reading, probabilities.row(row), &ids(row))
             }),
         }
     }
@@ -225,7 +232,7 @@ impl<W: Write> Stream<'_, W> {
 
     fn write(&mut self, input: &str, outcome: Result<(Reading, &[f32])>) -> Result<()> {
         let (reading, probabilities) = outcome.inspect_err(|error| self.report(error)).unwrap_or_default();
-        self.rows.reading(input, &reading, probabilities, None)
+        self.rows.reading(input, &reading, probabilities, &[])
     }
 
     fn report(&mut self, error: &Error) {

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use nuclet::data::table::SampleId;
 use nuclet::{Error, Model, Result};
 
 use super::Reading;
@@ -12,25 +11,29 @@ pub(super) struct RowWriter<'a, W: Write> {
     out: csv::Writer<W>,
     model: &'a Model,
     with_probabilities: bool,
-    /// Whether rows end in `fid` and `iid`, which are empty for an input that has none.
-    with_ids: bool,
+    /// The headings of the ids that end each row, and are empty for an input that has none. The first row fixes them.
+    id_headings: Vec<String>,
     /// The header waits for the first row, so that a failure before it leaves no output.
     started: bool,
 }
 
 impl<'a, W: Write> RowWriter<'a, W> {
-    pub fn new(out: W, model: &'a Model, with_probabilities: bool, with_ids: bool) -> Self {
-        Self { out: csv::Writer::from_writer(out), model, with_probabilities, with_ids, started: false }
+    pub fn new(out: W, model: &'a Model, with_probabilities: bool, id_headings: Vec<String>) -> Self {
+        Self { out: csv::Writer::from_writer(out), model, with_probabilities, id_headings, started: false }
+    }
+
+    /// Gives the rows a column of ids, unless they have ids or have begun. Returns whether that is their column.
+    pub fn carry(&mut self, heading: &str) -> bool {
+        let is_taken = self.headings().any(|own| own == heading) && self.id_headings != [heading];
+        let heading = if is_taken || heading.is_empty() { "id" } else { heading };
+        if !self.started && self.id_headings.is_empty() {
+            self.id_headings.push(heading.into());
+        }
+        self.id_headings == [heading]
     }
 
     /// `probabilities` is empty for an input that could not be read.
-    pub fn reading(
-        &mut self,
-        input: &str,
-        reading: &Reading,
-        probabilities: &[f32],
-        id: Option<&SampleId>,
-    ) -> Result<()> {
+    pub fn reading(&mut self, input: &str, reading: &Reading, probabilities: &[f32], ids: &[Cow<str>]) -> Result<()> {
         self.start()?;
         self.text(input)?;
         self.text(&reading.label)?;
@@ -44,14 +47,14 @@ impl<'a, W: Write> RowWriter<'a, W> {
                 None => self.text("")?,
             }
         }
-        self.end_row(id)
+        self.end_row(ids)
     }
 
-    pub fn value(&mut self, input: &str, value: f64, id: Option<&SampleId>) -> Result<()> {
+    pub fn value(&mut self, input: &str, value: f64, ids: &[Cow<str>]) -> Result<()> {
         self.start()?;
         self.text(input)?;
         self.number(value)?;
-        self.end_row(id)
+        self.end_row(ids)
     }
 
     fn text(&mut self, text: &str) -> Result<()> {
@@ -63,11 +66,8 @@ impl<'a, W: Write> RowWriter<'a, W> {
         self.out.write_field(ryu::Buffer::new().format(value)).map_err(unwritten)
     }
 
-    fn end_row(&mut self, id: Option<&SampleId>) -> Result<()> {
-        if self.with_ids {
-            self.text(id.and_then(|id| id.fid.as_deref()).unwrap_or_default())?;
-            self.text(id.map_or("", |id| &id.iid))?;
-        }
+    fn end_row(&mut self, ids: &[Cow<str>]) -> Result<()> {
+        (0..self.id_headings.len()).try_for_each(|place| self.text(ids.get(place).map_or("", |id| id)))?;
         self.out.write_record(None::<&[u8]>).map_err(unwritten)
     }
 
@@ -75,13 +75,17 @@ impl<'a, W: Write> RowWriter<'a, W> {
         if std::mem::replace(&mut self.started, true) {
             return Ok(());
         }
+        let headings: Vec<String> = self.headings().map(|heading| as_text(&heading).into_owned()).collect();
+        self.out.write_record(headings).map_err(unwritten)
+    }
+
+    fn headings(&self) -> impl Iterator<Item = String> {
         let fixed: &[&str] = match self.model.is_regressor() {
             true => &["input", "value"],
             false => &["input", "label", "confidence", "sure", "runner_up", "runner_up_confidence"],
         };
         let classes = self.model.labels().iter().filter(|_| self.with_probabilities).map(|label| format!("p_{label}"));
-        let ids = ["fid", "iid"].into_iter().filter(|_| self.with_ids).map(str::to_owned);
-        self.out.write_record(fixed.iter().map(|&name| name.to_owned()).chain(classes).chain(ids)).map_err(unwritten)
+        fixed.iter().map(|&name| name.to_owned()).chain(classes).chain(self.id_headings.iter().cloned())
     }
 
     pub fn flush(&mut self) -> Result<()> {

@@ -4,14 +4,17 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 
 use csv::{ByteRecord, StringRecord};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use nuclet::{Error, Result, Table};
 
-use super::grid::{self, Row};
+use super::grid::{self, Reading, Row};
 use crate::array::unzipped;
 
 /// The bytes and the rows from which the delimiter is told.
 const SNIFFED_BYTES: u64 = 1 << 20;
 const SNIFFED_ROWS: usize = 40;
+/// Room for the most columns, with names of 30 letters.
+pub(super) const LONGEST_LINE: u64 = 1 << 26;
 /// Of equally good ones the last wins, since commas also part decimals.
 const DELIMITERS: [u8; 4] = *b"|,;\t";
 
@@ -24,32 +27,36 @@ pub(super) enum Dialect {
     Plink,
 }
 
-pub(super) fn read(path: &Path) -> Result<Table> {
-    grid::read(rows(path, Dialect::Table)?)
+pub(super) fn read(path: &Path, mut reading: Reading) -> Result<Table> {
+    let (rows, delimiter) = rows(path, Dialect::Table)?;
+    reading.hints.delimiter = delimiter;
+    grid::read(rows, reading)
 }
 
-/// The file's rows, as [`grid::read`] takes them.
-pub(super) fn rows(path: &Path, dialect: Dialect) -> Result<impl FnMut(&mut Row) -> Result<bool>> {
-    let mut rest = unzipped(path).map_err(Error::io(path))?;
+/// The file's rows, as [`grid::read`] takes them, and the delimiter if they have one.
+pub(super) fn rows(path: &Path, dialect: Dialect) -> Result<(impl FnMut(&mut Row) -> Result<bool>, Option<u8>)> {
+    // A spreadsheet's "Unicode text" is UTF-16, which the decoder tells by its mark.
+    let mut rest = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(unzipped(path).map_err(Error::io(path))?);
     let mut start = Vec::new();
     rest.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start).map_err(damaged)?;
-    if start.starts_with(&[0xff, 0xfe]) || start.starts_with(&[0xfe, 0xff]) {
-        // A spreadsheet's "Unicode text" is UTF-16, which the decoder tells by this mark.
-        rest.read_to_end(&mut start).map_err(damaged)?;
-        start = encoding_rs::UTF_8.decode(&start).0.into_owned().into_bytes();
-    }
 
     // A lone column of a CSV file may well hold spaces.
     let may_be_spaced = !path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".csv");
-    let delimiter = match (delimiter(&start), dialect) {
+    let sniffed = delimiter(&start);
+    let delimiter = match (sniffed, dialect) {
         (Some(b'\t'), Dialect::Plink) if mixes_blanks(&start) => b' ',
         (Some(delimiter), _) => delimiter,
         (None, Dialect::Table) if !may_be_spaced => b',',
         (None, _) => b' ',
     };
-    let mut reader = reader(Cursor::new(start).chain(rest), delimiter);
-    Ok(move |row: &mut Row| {
-        let found = reader.read_record(&mut row.cells).map_err(|error| match error.kind() {
+    let mut reader = reader(Cursor::new(start).chain(rest).take(0), delimiter);
+    let next = move |row: &mut Row| {
+        reader.get_mut().set_limit(LONGEST_LINE);
+        let (line, found) = (reader.position().line(), reader.read_record(&mut row.cells));
+        if reader.get_ref().limit() == 0 {
+            return Err(too_long(line));
+        }
+        let found = found.map_err(|error| match error.kind() {
             csv::ErrorKind::Utf8 { pos, .. } => Error::Data(format!(
                 "line {} is not UTF-8 text: save the file as CSV in UTF-8",
                 pos.as_ref().map_or(1, csv::Position::line)
@@ -68,7 +75,8 @@ pub(super) fn rows(path: &Path, dialect: Dialect) -> Result<impl FnMut(&mut Row)
             row.cells = cells.filter(|cell| !cell.is_empty()).collect::<StringRecord>();
         }
         Ok(found)
-    })
+    };
+    Ok((next, sniffed))
 }
 
 fn reader<R: Read>(source: R, delimiter: u8) -> csv::Reader<R> {
@@ -109,6 +117,13 @@ fn mixes_blanks(start: &[u8]) -> bool {
 fn swallows_rows(cell: &str, delimiter: u8, width: usize) -> bool {
     let is_row = |line: &str| line.split(char::from(delimiter)).count() == width;
     width > 1 && cell.lines().count() > 2 && cell.lines().skip(1).take(3).all(is_row)
+}
+
+pub(super) fn too_long(line: u64) -> Error {
+    Error::Data(format!(
+        "line {line} is longer than the limit of {} MB, or has a quotation mark that is never closed",
+        LONGEST_LINE >> 20
+    ))
 }
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {

@@ -3,18 +3,20 @@
 use std::borrow::Cow;
 
 use csv::StringRecord;
-use nuclet::data::table::{Column, ColumnBuilder, cell};
+use nuclet::data::table::{Column, ColumnBuilder, Writing, cell};
 use nuclet::{Error, Result, Table};
 use unicode_normalization::UnicodeNormalization;
 
 use super::header::Header;
 use super::ids;
-use super::notation::Notation;
+use super::notation::{Hints, Notation};
 
 /// The header and the way numbers are written are told from this many first rows, or from so many cells.
 const SAMPLED_ROWS: usize = 1000;
 const SAMPLED_CELLS: usize = 100_000;
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
+
+type Named = Vec<(String, Column)>;
 
 #[derive(Clone, Default)]
 pub(super) struct Row {
@@ -23,6 +25,10 @@ pub(super) struct Row {
     pub cells: StringRecord,
     /// Whether cells that are absent at the end are empty, as in a spreadsheet, and not lost.
     pub is_open_ended: bool,
+    /// In a spreadsheet, whether each cell's type is a number, so that its point is a decimal point.
+    pub numbers: Vec<bool>,
+    /// The rows of empty cells just above it.
+    pub gap: usize,
 }
 
 impl Row {
@@ -30,26 +36,46 @@ impl Row {
         self.cells.get(column).map_or("", str::trim)
     }
 
+    pub fn is_number(&self, column: usize) -> bool {
+        self.numbers.get(column) == Some(&true)
+    }
+
     pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(str::trim).filter(|cell| !cell.is_empty())
     }
 }
 
-/// `next` overwrites a row with the next one, and returns false at the end. Empty rows are skipped.
-pub(super) fn read(next: impl FnMut(&mut Row) -> Result<bool>) -> Result<Table> {
-    Table::new(columns(next, Header::find)?)
+/// What a file is read for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reading {
+    pub hints: Hints,
+    /// Whether a row of empty cells between others is a row, as it must be where rows are known by their numbers.
+    pub keeps_gaps: bool,
 }
 
-/// As [`read`], under the header that `find` takes from the first rows. Names may repeat.
+/// `next` overwrites a row with the next one, and returns false at the end.
+pub(super) fn read(next: impl FnMut(&mut Row) -> Result<bool>, reading: Reading) -> Result<Table> {
+    let (columns, decimal_comma) = columns(next, Header::find, reading)?;
+    Ok(Table::new(columns)?.with_writing(Writing { decimal_comma, ..Writing::default() }))
+}
+
+/// As [`read`], under the header that `find` takes from the first rows. Names may repeat. Also tells of decimal commas.
 pub(super) fn columns(
     mut next: impl FnMut(&mut Row) -> Result<bool>,
     find: impl FnOnce(&[Row]) -> Result<Header>,
-) -> Result<Vec<(String, Column)>> {
-    let mut next = |row: &mut Row| loop {
-        let found = next(row)?;
-        if !found || row.filled().next().is_some() {
-            return Ok::<_, Error>(found);
+    reading: Reading,
+) -> Result<(Named, bool)> {
+    let mut next = |row: &mut Row| {
+        row.gap = 0;
+        while next(row)? {
+            if row.filled().next().is_some() {
+                row.gap *= usize::from(reading.keeps_gaps);
+                return Ok(true);
+            }
+            // A line of spaces has no cells, and is no row.
+            row.gap += usize::from(row.cells.len() > 1 || row.cells.iter().eq([""]));
         }
+        Ok::<_, Error>(false)
     };
     let (mut sample, mut row) = (Vec::<Row>::new(), Row::default());
     while sample.len() < SAMPLED_ROWS
@@ -60,7 +86,8 @@ pub(super) fn columns(
         sample.push(row.clone());
     }
     let header = find(&sample)?;
-    let notation = Notation::of(&sample[header.rows..], header.names.len());
+    let notation = Notation::of(&sample[header.rows..], header.names.len(), reading.hints);
+    let decimal_comma = notation.has_commas;
     let builders = header.names.iter().map(|name| ids::builder(name).unwrap_or_default()).collect();
     let mut filler = Filler { header: &header, notation, builders, rows: 0, last_line: 0 };
     sample.drain(..).skip(header.rows).try_for_each(|row| filler.push(&row))?;
@@ -79,7 +106,7 @@ pub(super) fn columns(
         true => (format!("column {}", position + 1), column),
         false => (name, column),
     };
-    Ok(header.names.into_iter().zip(columns).enumerate().filter(is_kept).map(named).collect())
+    Ok((header.names.into_iter().zip(columns).enumerate().filter(is_kept).map(named).collect(), decimal_comma))
 }
 
 struct Filler<'a> {
@@ -101,8 +128,9 @@ impl Filler<'_> {
                 row.cells.len()
             )));
         }
-        (self.rows, self.last_line) = (self.rows + 1, line);
+        (self.rows, self.last_line) = (self.rows + row.gap + 1, line);
         Table::check_size(self.rows, width)?;
+        (0..row.gap).for_each(|_| self.builders.iter_mut().for_each(|builder| builder.push_text("")));
         let cells = self.builders.iter_mut().zip(row.cells.iter().chain(std::iter::repeat("")));
         if self.notation.is_plain(row.cells.as_slice()) {
             cells.for_each(|(builder, text)| builder.push_text(text));
@@ -110,10 +138,11 @@ impl Filler<'_> {
         }
         for (column, (builder, text)) in cells.enumerate() {
             let text = tidy(text);
-            builder.push_text(&self.notation.plain(column, &text).ok_or_else(|| {
+            let plain = if row.is_number(column) { Ok(text.clone()) } else { self.notation.plain(column, &text) };
+            builder.push_text(&plain.map_err(|sign| {
                 Error::Data(format!(
-                    "line {line}, column '{}': the comma in '{text}' may part thousands or decimals; save the numbers \
-                     without thousands separators and with a decimal point",
+                    "line {line}, column '{}': the {sign} in '{text}' may part thousands or decimals; save the numbers \
+                     without thousands separators, or show the decimal mark in one cell, as in 1234.5 or 1234,5",
                     self.header.names[column]
                 ))
             })?);

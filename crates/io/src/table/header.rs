@@ -99,8 +99,12 @@ fn names_numbers(row: &Row, below: &[Row]) -> bool {
     if row.filled().any(|text| text.parse::<f64>().is_ok_and(f64::is_finite)) {
         return false;
     }
+    // A row of nothing but dashes says that the columns have no unit.
+    let are_dashes =
+        row.filled().all(|text| text == "-") && below.iter().all(|row| row.filled().all(|text| text != "-"));
+    let is_unnamed = |text: &str| is_numeral(text) && !(are_dashes && text == "-");
     let (unnamed, named): (Vec<usize>, Vec<usize>) =
-        (0..row.cells.len()).filter(is_numeric).partition(|&column| is_numeral(row.cell(column)));
+        (0..row.cells.len()).filter(is_numeric).partition(|&column| is_unnamed(row.cell(column)));
     named.len() > unnamed.len()
 }
 

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use nuclet::data::table::{Column, SampleId, listed};
+use nuclet::tables::TableModel;
 use nuclet::{Error, Model, Progress, Result, Table};
 
 use super::genotypes::{PHENOTYPE, SEX};
 use super::ids::{self, ID_HEADINGS, is_heading};
 use super::roles::{find_target, named_target};
 use super::sample_file::SampleFile;
-use super::{Labelled, Roles, read, split};
+use super::{Labelled, Roles, read_for, split};
 use crate::Naming;
 
 /// Files that say more of the people in a genotype file, or in a table with `FID` and `IID` columns.
@@ -42,8 +43,9 @@ pub fn read_labelled(path: &Path, files: &SampleFiles, roles: &Roles, model: Opt
     // The small files come first, so that a slip in one does not wait for the genotypes.
     let pheno = files.pheno.as_deref().map(|path| SampleFile::read(path, "PHENO")).transpose()?;
     let covar = files.covar.as_deref().map(read_covariates).transpose()?;
-    let (mut table, mut notes) = (read(path)?, Vec::new());
-    if let Some(model) = model.and_then(Model::table_model) {
+    let trained = model.and_then(Model::table_model);
+    let (mut table, mut notes) = (read_for(path, trained)?, Vec::new());
+    if let Some(model) = trained {
         table = with_unknown_sex(table, model.column_names(), covar.as_ref(), |note| notes.push(note))?;
     }
     let (table, roles, rows) = match files.any() {
@@ -62,15 +64,16 @@ pub fn read_labelled(path: &Path, files: &SampleFiles, roles: &Roles, model: Opt
     Ok(Labelled { rows: labelled.rows.iter().map(|&row| rows[row]).collect(), notes, ..labelled })
 }
 
-/// Reads a table for a model that has the `needed` columns. Fails if `covar` lacks one of its people.
-pub fn read_inputs<'a>(
+/// Reads a table for a model to predict. Fails if `covar` lacks one of its people.
+pub fn read_inputs(
     path: &Path,
     covar: Option<&Path>,
-    needed: impl IntoIterator<Item = &'a str>,
+    model: Option<&TableModel>,
     progress: &dyn Progress,
 ) -> Result<Table> {
     let covar = covar.map(read_covariates).transpose()?;
-    let table = with_unknown_sex(read(path)?, needed, covar.as_ref(), |note| progress.warn(&note))?;
+    let needed = model.into_iter().flat_map(TableModel::column_names);
+    let table = with_unknown_sex(read_for(path, model)?, needed, covar.as_ref(), |note| progress.warn(&note))?;
     let Some(covar) = covar else { return Ok(table) };
     let people = ids::distinct(&table).naming(path)?;
     let rows = covar.rows_of(&people, path)?;

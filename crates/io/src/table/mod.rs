@@ -17,9 +17,12 @@ mod values;
 use std::path::Path;
 
 pub use genotypes::companions;
+use grid::Reading;
 pub use join::{SampleFiles, read_inputs, read_labelled};
+use notation::Hints;
 use nuclet::data::table::SampleId;
 pub use nuclet::data::table::Task;
+use nuclet::tables::TableModel;
 use nuclet::{Error, Result, Table};
 pub use roles::{Labelled, Roles, split};
 
@@ -27,14 +30,30 @@ use crate::Naming;
 
 type Reader = fn(&Path) -> Result<Table>;
 
+enum Format {
+    /// Rows of cells, whose text has to be interpreted.
+    Grid(fn(&Path, Reading) -> Result<Table>),
+    Typed(Reader),
+}
+
 /// Whether the file's name says that it is a table.
 pub fn is_table(path: &Path) -> bool {
-    reader(path).is_some() && !path.is_dir()
+    format(path).is_some() && !path.is_dir()
 }
 
 /// Reads a whole table; a file of an unknown kind is read as delimited text. Errors name the file.
 pub fn read(path: &Path) -> Result<Table> {
-    reader(path).unwrap_or(delimited::read)(path).naming(path)
+    read_for(path, None)
+}
+
+/// As [`read`]. For a `model`, numbers follow its training file where they show no notation, and empty rows stay.
+pub fn read_for(path: &Path, model: Option<&TableModel>) -> Result<Table> {
+    let hints = Hints { trained_on_commas: model.is_some_and(TableModel::has_decimal_comma), delimiter: None };
+    match format(path).unwrap_or(Format::Grid(delimited::read)) {
+        Format::Grid(read) => read(path, Reading { hints, keeps_gaps: model.is_some() }),
+        Format::Typed(read) => read(path),
+    }
+    .naming(path)
 }
 
 /// Whose each row is, in a genotype file or in a table with an `IID` column.
@@ -54,12 +73,14 @@ fn ending(path: &Path) -> Option<String> {
     Some(plain.rsplit_once('.')?.1.to_owned())
 }
 
-fn reader(path: &Path) -> Option<Reader> {
+fn format(path: &Path) -> Option<Format> {
     Some(match ending(path)?.as_str() {
-        "csv" | "tsv" | "txt" | "tab" => delimited::read,
-        "xlsx" | "xlsm" => spreadsheet::read,
-        "xls" | "ods" => |_| Err(Error::Data("this kind of spreadsheet is not read: save it as .xlsx or CSV".into())),
-        "parquet" | "pq" => parquet::read,
-        other => return genotypes::reader(other),
+        "csv" | "tsv" | "txt" | "tab" => Format::Grid(delimited::read),
+        "xlsx" | "xlsm" => Format::Grid(spreadsheet::read),
+        "xls" | "ods" => {
+            Format::Typed(|_| Err(Error::Data("this kind of spreadsheet is not read: save it as .xlsx or CSV".into())))
+        }
+        "parquet" | "pq" => Format::Typed(parquet::read),
+        other => Format::Typed(genotypes::reader(other)?),
     })
 }

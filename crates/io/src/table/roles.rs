@@ -1,12 +1,12 @@
 //! Which column is the target, which holds the groups, and which are inputs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use nuclet::data::table::{Task, cell, listed};
 use nuclet::{Error, Labels, Model, Result, Table, Target};
 
 use super::genotypes::PHENOTYPE;
-use crate::data::respelled;
+use crate::data::{merged, respelled};
 
 /// Names that mark the target when none is given, best first, in any letter case.
 const TARGET_NAMES: [&str; 5] = ["target", "class", "label", "outcome", "phenotype"];
@@ -50,11 +50,20 @@ pub fn split(table: Table, roles: &Roles, model: Option<&Model>) -> Result<Label
     }
 
     let trained_task = model.map(|model| if model.is_regressor() { Task::Regression } else { Task::Classes });
-    let task = trained_task.or(roles.task).unwrap_or_else(|| column.task());
-    let (mut target, rows) = column.target(&name, task)?;
+    let task = trained_task.or(roles.task).unwrap_or_else(|| table.task(position));
+    let is_text = task == Task::Classes && table.writing().texts.contains(&name);
+    let (mut target, rows) = if is_text { column.text_classes() } else { column.target(&name, task)? };
     match (&mut target, model) {
-        (Target::Classes(labels), Some(model)) => *labels = respelled(labels, model.labels()),
-        (Target::Classes(labels), None) if roles.task.is_none() => check_classes(labels, &name, &mut notes)?,
+        (Target::Classes(labels), Some(model)) => {
+            *labels = respelled(labels, model.labels());
+            check_known(labels, &name, model.labels())?;
+        }
+        (Target::Classes(labels), None) => {
+            *labels = merged(labels, &mut notes);
+            if roles.task.is_none() {
+                check_classes(labels, &name, &mut notes)?;
+            }
+        }
         (Target::Values(_), None) if roles.task.is_none() => notes.push(format!(
             "The target '{name}' is continuous, so this is a regression; --task classes treats it as classes."
         )),
@@ -68,11 +77,22 @@ pub fn split(table: Table, roles: &Roles, model: Option<&Model>) -> Result<Label
         .map(|position| Labels::new(&rows.iter().map(|&row| table.columns()[position].text(row)).collect::<Vec<_>>()));
 
     let covariates = positions(&table.covariates().cloned().collect::<Vec<_>>())?;
+    // A model may have been given the index by name.
+    let index: HashSet<usize> = table
+        .writing()
+        .index
+        .iter()
+        .filter(|_| model.is_none())
+        .map(String::as_str)
+        .filter_map(table.finder())
+        .collect();
     let is_input = |column: usize| {
         column != position
             && Some(column) != grouping
             && !dropped.contains(&column)
-            && (chosen.is_empty() || chosen.contains(&column) || covariates.contains(&column))
+            && (chosen.is_empty() && !index.contains(&column)
+                || chosen.contains(&column)
+                || covariates.contains(&column))
     };
     let mut inputs = table.retain(is_input)?.with_target_name(&name);
     if rows.len() < inputs.rows() {
@@ -103,6 +123,7 @@ pub(super) fn find_target(
         (Some(name), None) => table.position(name).map_err(|error| Error::Data(format!("no target: {error}"))),
         (None, None) => {
             let given = roles.columns.iter().chain(&roles.drop).chain(&roles.groups).chain(table.covariates());
+            let given = given.chain(&table.writing().index);
             let taken: HashSet<usize> = given.map(|name| name.trim()).filter_map(table.finder()).collect();
             let trained = model.and_then(Model::table_model);
             let inputs: HashSet<&str> = trained.map(|model| model.column_names().collect()).unwrap_or_default();
@@ -137,6 +158,19 @@ fn guess_target(table: &Table, free: Vec<usize>, notes: &mut Vec<String>) -> Res
     Ok(position)
 }
 
+/// Refuses labels of which the model knows none, since they are then surely written in another way.
+fn check_known(labels: &Labels, name: &str, known: &[String]) -> Result<()> {
+    let is_known: HashSet<&String> = known.iter().collect();
+    if labels.is_empty() || labels.names().iter().any(|label| is_known.contains(label)) {
+        return Ok(());
+    }
+    Err(Error::Data(format!(
+        "the target '{name}' has {}, but the model's classes are {}: write them as they were in training",
+        listed(labels.names()),
+        listed(known)
+    )))
+}
+
 /// Refuses a target that only looks like classes by mistake, and points out labels that may mean "missing".
 fn check_classes(labels: &Labels, name: &str, notes: &mut Vec<String>) -> Result<()> {
     /// Fewer classes than this may be meant, even with one row each.
@@ -153,14 +187,6 @@ fn check_classes(labels: &Labels, name: &str, notes: &mut Vec<String>) -> Result
             "the target '{name}' differs in nearly every row, like an identifier: name another with --target, or pass \
              --task"
         )));
-    }
-    let mut spellings = HashMap::new();
-    for label in words.iter().filter(|label| label.chars().count() > 2) {
-        if let Some(twin) = spellings.insert(label.trim_end_matches('.').to_lowercase(), label) {
-            notes.push(format!(
-                "'{twin}' and '{label}' in '{name}' are taken as two classes; spell them alike if they are one."
-            ));
-        }
     }
     let lone: Vec<_> =
         labels.names().iter().zip(labels.counts()).filter(|pair| pair.1 == 1).map(|pair| pair.0).collect();

@@ -32,7 +32,7 @@ impl<'a> SampleFile<'a> {
                 return Err(Error::Data(remedy.into())).naming(path);
             }
             _ => delimited::rows(path, Dialect::Plink)
-                .and_then(|rows| grid::columns(rows, |sample| header(sample, stem)))
+                .and_then(|(rows, _)| Ok(grid::columns(rows, |sample| header(sample, stem), Default::default())?.0))
                 .and_then(Table::new)
                 .naming(path)?,
         };

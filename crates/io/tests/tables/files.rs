@@ -60,6 +60,7 @@ fn a_doubtful_file_is_refused_with_the_cause() {
         (b"a,b,c\n1,2,3\n4,5,6\n7,8\n", "line 4 has 2 cells"),
         (b"a;b\n1,234;x\n5,678;y\n", "line 2, column 'a'"),
         (b"a,b\nkg,cm\n1,2\n3,4\n", "line 2 holds units"),
+        (b"a,b,c\n,-,-\nx,1,2\ny,3,4\n", "line 2 holds units"),
         (b"a,b\nx,1\ny,2\nz,3\nTotal,6\n", "line 5 is a row of totals"),
         (b"a,b\n1,\"x\n2,y\n3,z\n4,w\n", "line 2 is never closed"),
         (b"a,b\n1,K\xf6ln\n", "line 2 is not UTF-8"),

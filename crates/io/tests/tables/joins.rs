@@ -175,7 +175,7 @@ fn a_doubtful_join_is_refused_with_the_file_and_an_example() {
 #[test]
 fn prediction_needs_the_covariates_of_everyone() {
     let folder = folder(&[&BED_FILES[..], &[("all", HEIGHTS.as_bytes()), ("some", &HEIGHTS.as_bytes()[8..])]].concat());
-    let inputs = |covar| read_inputs(&folder.path().join("s.bed"), Some(&folder.path().join(covar)), [], &Silent);
+    let inputs = |covar| read_inputs(&folder.path().join("s.bed"), Some(&folder.path().join(covar)), None, &Silent);
     assert_eq!(shown(&inputs("all").unwrap().retain(|column| column == 4).unwrap()), "COVAR1;1.1;1.2;1.3;1.4;1.5");
     assert_refused(inputs("some"), "some lacks 1 of the 5 people ('g a')");
 }

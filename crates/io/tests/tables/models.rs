@@ -96,9 +96,9 @@ fn auto_joins_a_smooth_effect_a_bend_and_a_parity_and_is_calibrated() {
 
 #[test]
 fn groups_keep_their_twins_out_of_validation() {
-    // Each site has one value and one random class, so only a leak can predict it.
+    // Each site has values of its own and one random class, so only a leak can predict it.
     let sites = normal(40, 2, 13);
-    let rows: Vec<Vec<f32>> = (0..400).map(|row| vec![sites[row / 10][0]]).collect();
+    let rows: Vec<Vec<f32>> = (0..400).map(|row| vec![(row / 10) as f32 + (row % 10) as f32 / 10.0]).collect();
     let (table, target) = (array(&rows), classes((0..400).map(|row| sites[row / 10][1] > 0.0)));
     let groups = Labels::new(&(0..400).map(|row| (row / 10).to_string()).collect::<Vec<_>>());
     let [leaky, grouped] = [None, Some(&groups)].map(|groups| {

@@ -123,6 +123,10 @@ impl ClassScores {
             let (actual, predicted) = (names[actual[index]].to_owned(), names[class].to_owned());
             Misread { index, input: index.to_string(), actual, predicted, confidence, sure }
         };
+        let outcome =
+            |at: &usize| (if probabilities.is_doubted(*at) { 0.0 } else { verdicts[*at].confidence }, right(at));
+        let mut outcomes: Vec<(f32, bool)> = by_confidence.iter().map(outcome).collect();
+        outcomes.sort_by_key(|outcome| outcome.0 == 0.0);
         let sure: Vec<usize> = (0..examples).filter(|&example| verdicts[example].sure).collect();
         Ok(Self {
             examples,
@@ -141,9 +145,7 @@ impl ClassScores {
                 .into_iter()
                 .map(|((actual, predicted), count)| Confusion { actual, predicted, count })
                 .collect(),
-            coverage: coverage(
-                &by_confidence.iter().map(|at| (verdicts[*at].confidence, right(at))).collect::<Vec<_>>(),
-            ),
+            coverage: coverage(&outcomes),
             misread: by_confidence.into_iter().filter(|example| !right(example)).map(misread).collect(),
         })
     }

@@ -23,8 +23,11 @@ pub fn evaluate(model: &Model, inputs: Inputs, target: &Target, workers: &Worker
     match (model.predict(inputs, workers)?, target) {
         (Predictions::Classes(probabilities), Target::Classes(truth)) => {
             let mut scores = ClassScores::new(model.labels(), &probabilities, truth)?;
-            if let Inputs::Pictures(pictures) = inputs {
-                scores.misread.iter_mut().for_each(|misread| misread.input = pictures.name(misread.index));
+            for misread in &mut scores.misread {
+                misread.input = match inputs {
+                    Inputs::Pictures(pictures) => pictures.name(misread.index),
+                    Inputs::Table(table) => table.row_number(misread.index).to_string(),
+                };
             }
             Ok(Evaluation::Classes(Box::new(scores)))
         }

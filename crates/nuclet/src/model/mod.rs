@@ -21,8 +21,8 @@ use crate::data::table::Numbers;
 use crate::higher_order::HigherOrderModel;
 use crate::options::check_threshold;
 use crate::robust::RobustModel;
-use crate::tables::TableModel;
-use crate::{Error, Inputs, Kind, Picture, PictureSource, Result, Workers};
+use crate::tables::{Predicted, TableModel};
+use crate::{Error, Inputs, Kind, Picture, PictureSource, Progress, Result, Silent, Workers};
 
 /// A trained classifier or regressor. It is immutable, and can be shared between threads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,29 +79,40 @@ impl Model {
 
     /// Fails on the first unreadable input. A result does not depend on the other inputs.
     pub fn predict(&self, inputs: Inputs, workers: &Workers) -> Result<Predictions> {
+        self.predict_reporting(inputs, workers, &Silent)
+    }
+
+    /// As [`predict`](Self::predict), and tells `progress` of a table's columns that are unlike those of training.
+    pub fn predict_reporting(&self, inputs: Inputs, workers: &Workers, progress: &dyn Progress) -> Result<Predictions> {
         match inputs {
             Inputs::Pictures(pictures) => {
                 let (probabilities, unreadable) = self.predict_readable(pictures, workers)?;
                 unreadable.into_iter().next().map_or(Ok(Predictions::Classes(probabilities)), |(_, error)| Err(error))
             }
-            Inputs::Table(table) => self.predict_table(|model| model.predict(table, workers)),
+            Inputs::Table(table) => {
+                self.predict_table(|model, threshold| model.predict(table, threshold, workers, progress))
+            }
         }
     }
 
     /// For a table model: as [`predict`](Self::predict) on a table of these numbers, but without copying them, and
     /// reading only the columns that the model uses.
     pub fn predict_array(&self, numbers: &dyn Numbers, workers: &Workers) -> Result<Predictions> {
-        self.predict_table(|model| model.predict_array(numbers, workers))
+        self.predict_table(|model, threshold| model.predict_array(numbers, threshold, workers, &Silent))
     }
 
-    fn predict_table(&self, predict: impl FnOnce(&TableModel) -> Result<Vec<f64>>) -> Result<Predictions> {
+    fn predict_table(
+        &self,
+        predict: impl FnOnce(&TableModel, Option<f32>) -> Result<Predicted>,
+    ) -> Result<Predictions> {
         let misfit = || Error::Data("this model reads pictures, but the data is a table".into());
-        let values = predict(self.table_model().ok_or_else(misfit)?)?;
+        let threshold = (!self.is_regressor()).then_some(self.threshold);
+        let Predicted { values, unsure, .. } = predict(self.table_model().ok_or_else(misfit)?, threshold)?;
         if self.is_regressor() {
             return Ok(Predictions::Values(values));
         }
         let values = values.into_iter().map(|value| value as f32).collect();
-        Ok(Predictions::Classes(Probabilities::new(self.labels.len(), values, self.threshold)))
+        Ok(Predictions::Classes(Probabilities::new(self.labels.len(), values, self.threshold).with_unsure(unsure)))
     }
 
     /// Goes on past unreadable pictures, which get even probabilities and are listed by their index.

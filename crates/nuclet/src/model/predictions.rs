@@ -13,6 +13,8 @@ pub struct Probabilities {
     classes: usize,
     values: Vec<f32>,
     threshold: f32,
+    /// The inputs that are too unlike training to be sure of. It may be empty.
+    unsure: Vec<bool>,
 }
 
 /// The decision on one input. Classes are indices into [`Model::labels`](crate::Model::labels).
@@ -23,6 +25,7 @@ pub struct Verdict {
     pub confidence: f32,
     pub runner_up: usize,
     pub runner_up_confidence: f32,
+    /// Whether the confidence reaches the threshold, and the answer rests on no cell that had to be guessed.
     pub sure: bool,
 }
 
@@ -30,7 +33,11 @@ impl Probabilities {
     /// `values` holds whole rows of at least two `classes`.
     pub fn new(classes: usize, values: Vec<f32>, threshold: f32) -> Self {
         assert!(classes >= 2 && values.len().is_multiple_of(classes), "probabilities need whole rows of two or more");
-        Self { classes, values, threshold }
+        Self { classes, values, threshold, unsure: Vec::new() }
+    }
+
+    pub(crate) fn with_unsure(self, unsure: Vec<bool>) -> Self {
+        Self { unsure, ..self }
     }
 
     pub(crate) fn even(classes: usize) -> f32 {
@@ -62,6 +69,11 @@ impl Probabilities {
         self.values
     }
 
+    /// Whether no threshold would make the model sure of an input.
+    pub(crate) fn is_doubted(&self, input: usize) -> bool {
+        self.unsure.get(input) == Some(&true)
+    }
+
     /// Ties go to the earlier class, and are never sure.
     pub fn verdict(&self, input: usize) -> Verdict {
         let row = self.row(input);
@@ -74,7 +86,7 @@ impl Probabilities {
             }
         }
         let (confidence, runner_up_confidence) = (row[class], row[runner_up]);
-        let sure = confidence >= self.threshold && confidence > runner_up_confidence;
+        let sure = confidence >= self.threshold && confidence > runner_up_confidence && !self.is_doubted(input);
         Verdict { class, confidence, runner_up, runner_up_confidence, sure }
     }
 

@@ -23,7 +23,7 @@ impl<'g, 'a> Cells<'g, 'a> {
         let cells = if is_whole { self.input } else { self.input.gather(1, columns.iter().copied()) };
         let bounds = |&column: &usize| match &fields[column].reading {
             Reading::Categories(categories) => [-0.5, categories.len() as f32 - 0.5],
-            Reading::Numbers | Reading::Skipped => [-f32::MAX, f32::MAX],
+            Reading::Numbers | Reading::Skipped | Reading::Part { .. } => [-f32::MAX, f32::MAX],
         };
         let fills = columns.iter().enumerate().map(|(place, &column)| fields[column].fill.unwrap_or(unfilled(place)));
         within(cells, &columns.iter().map(bounds).collect::<Vec<_>>()).call("Where", &[cells, graph.vector(fills)], [])

@@ -16,13 +16,31 @@ use crate::tables::tree::Node;
 use crate::tables::{Predictor, TableModel};
 
 /// What a caller needs to turn a table into the input.
-pub(super) fn metadata(model: &TableModel) -> [(&'static str, String); 2] {
-    let categories = model.schema.fields.iter().filter_map(|field| match &field.reading {
-        Reading::Categories(categories) => Some((&field.name, categories)),
-        Reading::Numbers | Reading::Skipped => None,
-    });
-    let columns: Vec<&str> = model.column_names().collect();
-    [("columns", json!(columns).to_string()), ("categories", json!(categories.collect::<BTreeMap<_, _>>()).to_string())]
+pub(super) fn metadata(model: &TableModel) -> [(&'static str, String); 4] {
+    let fields = &model.schema.fields;
+    let [mut categories, mut parts, mut ranges] = [const { BTreeMap::new() }; 3];
+    for field in fields {
+        match field.reading {
+            Reading::Categories(ref names) => drop(categories.insert(&field.name, json!(names))),
+            Reading::Part { column, part, .. } => {
+                let (part, origin) = part.words();
+                parts.insert(
+                    &field.name,
+                    json!({"column": fields[column as usize].name, "part": part, "origin": origin}),
+                );
+            }
+            Reading::Numbers | Reading::Skipped => {}
+        }
+        ranges.extend(field.familiar.as_ref().map(|familiar| (&field.name, json!(familiar.bounds()))));
+    }
+    let columns: Vec<&String> = fields.iter().map(|field| &field.name).collect();
+    let all = [
+        ("columns", json!(columns)),
+        ("categories", json!(categories)),
+        ("parts", json!(parts)),
+        ("ranges", json!(ranges)),
+    ];
+    all.map(|(key, value)| (key, value.to_string()))
 }
 
 pub(super) fn predict<'g>(graph: &'g Graph, model: &TableModel, classes: usize) -> Result<Value<'g>> {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::Training;
-use super::encoding::Reading;
 use crate::data::table::cell;
 use crate::terms::{FEW_LEVELS, Groups, Role};
 use crate::{Error, Result};
@@ -25,16 +24,26 @@ impl Covariates {
     pub fn new(training: &Training, rows: &[usize], notes: &mut Vec<String>) -> Result<Self> {
         let Training { table, encoding, .. } = *training;
         let (mut covariates, mut width) = (Self::default(), 0);
+        let (schema, mut columns) = (&encoding.schema, Vec::new());
         for name in training.options.table.covariates.iter().chain(table.covariates()) {
             let column = table.position(name.trim()).map_err(|error| Error::Options(format!("covariates: {error}")))?;
+            let parts: Vec<usize> =
+                (schema.width()..schema.fields.len()).filter(|&part| schema.source(part) == column).collect();
+            columns.extend(if parts.is_empty() { vec![column] } else { parts });
+        }
+        for column in columns {
             if covariates.roles.contains_key(&column) {
                 continue;
             }
             // The encoding keeps only the commonest categories, so levels are taken from the cells themselves.
-            let texts = rows.iter().map(|&row| table.columns()[column].text(row));
-            let levels = Groups::new(texts.map(|text| Some(text).filter(|text| !cell::is_missing(text))));
+            let levels = match table.columns().get(column) {
+                Some(cells) => {
+                    Groups::new(rows.iter().map(|&row| Some(cells.text(row)).filter(|text| !cell::is_missing(text))))
+                }
+                None => Groups::new(training.values.column(column, rows).into_iter().map(f32::to_bits)),
+            };
             let (profile, name) = (&encoding.profiles[column], encoding.name(column as u32));
-            let is_number = matches!(encoding.schema.fields[column].reading, Reading::Numbers);
+            let is_number = schema.fields[column].is_number();
             let is_stratum = !is_number && (levels.count > FEW_LEVELS || profile.tests.is_empty() && levels.count > 1);
             covariates.roles.insert(column, if is_stratum { Role::Stratum } else { Role::Covariate });
             if levels.count == 1 {

@@ -2,7 +2,7 @@
 
 use super::copies::{self, Repeats};
 use super::covariates::Covariates;
-use super::encoding::{Condition, Feature, Profile, Values};
+use super::encoding::{Condition, Feature, Profile};
 use super::goal::Goal;
 use super::sum::Sum;
 use super::{Learned, Predictor, Training, scan};
@@ -123,10 +123,9 @@ pub(super) fn prepare<T>(
 ) -> Result<T> {
     let Training { table, encoding, goal, run, .. } = *training;
     let options = &training.options.table;
-    // A filled cell would be taken for a measured one.
-    let values = encoding.schema.unfilled().bind(table)?;
-    let (rows, clusters) = evidence(training, &values, notes);
-    let Covariates { roles, strata, codes } = Covariates::new(training, &rows, notes)?;
+    let Evidence { rows, clusters, stratum } = evidence(training, notes);
+    let Covariates { roles, mut strata, codes } = Covariates::new(training, &rows, notes)?;
+    strata.extend(stratum);
 
     let variants = encoding.variants(table);
     let runners_up = RUNNERS_UP[usize::from(variants.iter().any(Option::is_some))];
@@ -140,7 +139,8 @@ pub(super) fn prepare<T>(
             variant,
         }
     };
-    let read = |column| values.column(column, &rows);
+    // A filled cell would be taken for a measured one.
+    let read = |column| training.values.unfilled_column(column, &rows);
     let mut inputs = Inputs::new(
         &variants.into_iter().enumerate().map(describe).collect::<Vec<_>>(),
         rows.len(),
@@ -177,39 +177,43 @@ pub(super) fn prepare<T>(
     work(Prepared { task, rows: rows.clone(), covariates }, notes)
 }
 
-/// The rows that count as evidence, and the clusters among them whose rows are not independent.
-fn evidence(training: &Training, values: &Values, notes: &mut Vec<String>) -> (Vec<usize>, Option<Groups>) {
-    let Training { encoding, goal, run, .. } = *training;
+/// The rows that count as evidence, and the groups among them whose rows are not independent.
+struct Evidence {
+    rows: Vec<usize>,
+    /// Many groups, which the variance allows for.
+    clusters: Option<Groups>,
+    /// Few groups, each of which gets an intercept.
+    stratum: Option<Groups>,
+}
+
+fn evidence(training: &Training, notes: &mut Vec<String>) -> Evidence {
     let most = (MOST_ROWS * training.options.table.budget.unwrap_or(1.0).max(1.0)) as usize;
-    let (mut rows, mut clusters) = (super::sample(training.rows.clone(), most, "term rows", run), None);
+    let (mut rows, mut clusters) = (super::sample(training.rows.clone(), most, "term rows", training.run), None);
     if rows.len() < training.rows.len() {
         notes.push(format!("Terms were sought in {} random rows; a larger --budget takes more.", rows.len()));
     }
-    let columns: Vec<usize> =
-        (0..encoding.profiles.len()).filter(|&column| !encoding.profiles[column].tests.is_empty()).collect();
-    match copies::find(values, &columns, &rows, goal, &mut run.stream("repeats", 0)) {
-        Repeats::Chance => {}
-        Repeats::Copies(distinct) => {
-            notes.push(format!(
-                "{} rows are copies of others, and count once in the p-values.",
-                rows.len() - distinct.len()
-            ));
-            rows = distinct;
+    match training.repeats {
+        None => {}
+        Some(Repeats { groups, are_copies: true }) => {
+            let all = rows.len();
+            rows = copies::firsts(groups, rows.into_iter()).collect();
+            notes.push(format!("{} rows are copies of others, and count once in the p-values.", all - rows.len()));
         }
-        Repeats::Replicates(groups) => {
+        Some(Repeats { groups, .. }) => {
+            let own = Groups::new(rows.iter().map(|&row| groups.of_row[row]));
             notes.push("Rows with the same inputs count as repeated measurements in the p-values.".into());
-            clusters = Some(groups);
+            clusters = Some(own);
         }
     }
     let groups = Groups::new(rows.iter().map(|&row| training.groups[row]));
-    if groups.count < rows.len().min(FEWEST_CLUSTERS) {
-        notes.push(
-            "There are too few groups for the p-values to allow for them; a covariate can adjust for so few.".into(),
-        );
-    } else if groups.count < rows.len() {
+    let mut stratum = None;
+    if groups.count < rows.len().min(FEWEST_CLUSTERS) && clusters.is_none() {
+        notes.push("There are few groups, so terms are tested within them, and not between them.".into());
+        stratum = Some(groups);
+    } else if (FEWEST_CLUSTERS..rows.len()).contains(&groups.count) {
         clusters = Some(groups);
     }
-    (rows, clusters)
+    Evidence { rows, clusters, stratum }
 }
 
 /// `--model terms`.

@@ -77,7 +77,7 @@ fn term(finding: &Finding, output: usize, rows: &[usize], training: &Training) -
     let Training { table, encoding, goal, .. } = *training;
     let estimate = finding.estimate.scaled(goal.scaling().1);
     let (axes, combinations) = outcomes::combinations(&finding.factors, output, rows, training);
-    let variants = || finding.columns.iter().map(|&column| table.variant(column as usize));
+    let variants = || finding.columns.iter().map(|&column| table.variant(encoding.schema.source(column as usize)));
     let placed = || variants().filter(|_| variants().any(|variant| variant.is_some()));
     ExplainedTerm {
         columns: finding.columns.iter().map(|&column| encoding.name(column).to_owned()).collect(),

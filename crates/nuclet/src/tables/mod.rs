@@ -4,19 +4,25 @@ mod auto;
 mod copies;
 mod covariates;
 mod discovery;
+mod doubt;
 pub(crate) mod encoding;
 mod explain;
 mod explanation;
 mod explanation_text;
 mod goal;
 pub(crate) mod link;
+mod neighbours;
 mod networks;
 mod options;
 mod outcomes;
+mod prediction;
 mod scan;
 pub(crate) mod sum;
 pub(crate) mod tree;
 
+use std::collections::HashSet;
+
+use copies::Repeats;
 use discovery::Discovery;
 use encoding::{Encoding, Feature, Schema, Values};
 pub use explanation::{Combination, ExplainedTerm, TermSearch, TermsExplanation};
@@ -24,13 +30,13 @@ pub use explanation_text::TermList;
 use goal::Goal;
 use link::Link;
 pub use options::TableOptions;
+pub(crate) use prediction::Predicted;
 use rand::seq::SliceRandom;
 pub use scan::PairScan;
 use serde::{Deserialize, Serialize};
 use sum::Sum;
 
 use crate::classic::{NucleusExplanation, RowNetwork};
-use crate::data::table::{Numbers, listed};
 use crate::data::{Labels, Split};
 use crate::higher_order::RowPolynomial;
 use crate::model::Fitted;
@@ -38,7 +44,7 @@ use crate::options::require;
 use crate::run::Run;
 use crate::terms::implicit::Implicit;
 use crate::validation::Scored;
-use crate::{Error, Kind, Options, Result, Table, Target, Workers};
+use crate::{Error, Kind, Options, Result, Table, Target};
 
 /// The share that the papers' networks hold out by default, and the fewest rows from which they do.
 const VALIDATION: f32 = 0.1;
@@ -52,6 +58,11 @@ pub struct TableModel {
     /// The columns that came from a file of covariates.
     #[serde(default)]
     joined: Vec<String>,
+    #[serde(default)]
+    decimal_comma: bool,
+    /// The columns that were left out as identifiers.
+    #[serde(default)]
+    identifiers: Vec<String>,
     pub(crate) features: Vec<Feature>,
     pub(crate) predictor: Predictor,
     pub(crate) link: Link,
@@ -76,8 +87,9 @@ struct Training<'a> {
     goal: &'a Goal<'a>,
     /// The rows to learn from, rising.
     rows: Vec<usize>,
-    /// Each row's group; without groups, its own number.
+    /// Each row's group, which validation keeps on one side; without groups, its own number.
     groups: &'a [u32],
+    repeats: Option<&'a Repeats>,
     /// The parts of the scan of all pairs, if that was run beforehand.
     scans: &'a [PairScan],
     options: &'a Options,
@@ -122,10 +134,23 @@ impl TableJob<'_> {
             notes.extend(explanation.headline());
             let (schema, target_name) = (encoding.schema.clone(), self.table.target_name().map(str::to_owned));
             let joined = self.table.covariates().cloned().collect();
-            let model = TableModel { schema, target_name, joined, features, predictor, link, explanation };
+            let (decimal_comma, identifiers) = (self.table.writing().decimal_comma, encoding.identifiers.clone());
+            let mut model = TableModel {
+                schema,
+                target_name,
+                joined,
+                decimal_comma,
+                identifiers,
+                features,
+                predictor,
+                link,
+                explanation,
+            };
+            let unused = model.used_columns().into_iter().zip(&mut model.schema.fields).filter(|(used, _)| !used);
+            unused.for_each(|(_, field)| field.familiar = None);
             if !held_out.is_empty() {
-                validation =
-                    Some(goal.score(held_out, &model.predict_rows(values, held_out, run.workers), training.groups));
+                let predicted = model.predict_rows(values, held_out, None, run.workers);
+                validation = Some(goal.score(held_out, &predicted.values, training.groups));
             }
             Ok(Fitted { model, validation, threshold: None, ignored: Vec::new(), notes })
         })
@@ -146,20 +171,32 @@ impl TableJob<'_> {
         let mut notes = Vec::new();
         let encoding = &Encoding::fit(table, &mut notes, run)?;
         let (values, goal) = (&encoding.schema.bind(table)?, &Goal::new(target));
-        let groups = &groups.map_or_else(|| (0..table.rows() as u32).collect(), |groups| groups.indices().to_vec());
+        let repeats = Repeats::find(encoding, values, table.rows(), goal, run);
+        let groups = &match (groups, repeats.as_ref().filter(|repeats| repeats.are_passing(goal))) {
+            (Some(groups), _) => groups.indices().to_vec(),
+            (None, Some(Repeats { groups, .. })) => {
+                notes.push(format!(
+                    "{} rows repeat others, exactly or nearly, and stay with them in validation.",
+                    table.rows() - groups.count
+                ));
+                groups.of_row.clone()
+            }
+            (None, None) => (0..table.rows() as u32).collect(),
+        };
+        let repeats = repeats.as_ref();
         let Split { training: rows, validation: held_out } = if share > 0.0 {
             Split::new(&goal.strata(), groups, share, &mut run.stream("table split", 0))
         } else {
             Split { training: (0..table.rows()).collect(), validation: Vec::new() }
         };
-        work(&Training { table, encoding, values, goal, rows, groups, scans, options, run }, &held_out, notes)
+        work(&Training { table, encoding, values, goal, rows, groups, repeats, scans, options, run }, &held_out, notes)
     }
 }
 
 impl TableModel {
     /// The columns that the model was trained on, in order.
     pub fn column_names(&self) -> impl Iterator<Item = &str> {
-        self.schema.fields.iter().map(|field| &field.name[..])
+        self.schema.fields[..self.schema.width()].iter().map(|field| &field.name[..])
     }
 
     /// The column that the target came from, if it had a name.
@@ -167,58 +204,20 @@ impl TableModel {
         self.target_name.as_deref()
     }
 
-    /// Rows by classes; one value a row for a regressor.
-    pub(crate) fn predict(&self, table: &Table, workers: &Workers) -> Result<Vec<f64>> {
-        // A genotype file has a `sex` of its own, which may be coded otherwise than the covariate was.
-        let is_absent = |name: &&String| {
-            table.sample_ids().is_some() && !table.covariates().any(|given| given.eq_ignore_ascii_case(name))
-        };
-        let absent: Vec<&String> = self.joined.iter().filter(is_absent).collect();
-        if !absent.is_empty() {
-            return Err(Error::Data(format!(
-                "the model was trained with the covariates {}: give them with --covar",
-                listed(&absent)
-            )));
-        }
-        let values = self.schema.bind_some(table, &self.used_columns())?;
-        Ok(self.predict_rows(&values, &(0..table.rows()).collect::<Vec<_>>(), workers))
+    /// Whether the training file had decimal commas, as a later file that does not show its mark then has.
+    pub fn has_decimal_comma(&self) -> bool {
+        self.decimal_comma
     }
 
-    /// As [`predict`](Self::predict) on a copy of the array, which is made only if it does not match by position.
-    pub(crate) fn predict_array(&self, numbers: &dyn Numbers, workers: &Workers) -> Result<Vec<f64>> {
-        let [rows, columns] = numbers.size();
-        if columns != self.schema.fields.len() {
-            return self.predict(&Table::from_numbers(numbers)?, workers);
-        }
-        Table::check_size(rows, columns)?;
-        let values = self.schema.bind_array(numbers, &self.used_columns());
-        Ok(self.predict_rows(&values, &(0..rows).collect::<Vec<_>>(), workers))
-    }
-
-    /// For each column, whether a feature or a tree looks at it.
-    fn used_columns(&self) -> Vec<bool> {
-        let trees = if let Predictor::Sum(sum) = &self.predictor { &sum.trees[..] } else { &[] };
-        let branches = trees.iter().flat_map(|tree| &tree.nodes).filter(|node| node.left != 0);
-        let mut used = vec![false; self.schema.fields.len() + self.features.len()];
-        let inputs = self.features.iter().flat_map(Feature::columns).chain(branches.map(|node| node.input as usize));
-        inputs.for_each(|input| used[input] = true);
-        used.truncate(self.schema.fields.len());
-        used
-    }
-
-    fn predict_rows(&self, values: &Values, rows: &[usize], workers: &Workers) -> Vec<f64> {
-        let blocks: Vec<&[usize]> = rows.chunks(values.block_rows()).collect();
-        let predict = |block: usize| {
-            let (rows, features) = (blocks[block], &self.features[..]);
-            let scores = match &self.predictor {
-                Predictor::Sum(sum) => sum.scores(&values.block(rows, features)),
-                Predictor::Implicit(model) => model.outputs(&values.rows(rows, features)),
-                Predictor::Network(network, _) => network.predict(&values.rows(rows, features)),
-                Predictor::Polynomial(network) => network.predict(&values.rows(rows, features)),
-            };
-            self.link.apply(scores, rows.len())
-        };
-        workers.map(blocks.len(), predict).concat()
+    /// The column that names the rows of a `table` to predict: its index, or an identifier that is no input.
+    pub fn identifier(&self, table: &Table) -> Option<usize> {
+        let find = table.finder();
+        let known = self.identifiers.iter().chain(&table.writing().index).find_map(|name| find(name));
+        known.filter(|_| table.is_named()).or_else(|| {
+            let read: HashSet<usize> = self.column_names().chain(self.target_name()).filter_map(&find).collect();
+            let names = |&at: &usize| encoding::is_identifier(&table.names()[at], &table.columns()[at]);
+            (0..table.names().len()).filter(|at| table.is_named() && !read.contains(at)).find(names)
+        })
     }
 
     /// After loading: whether the parts fit together, so that prediction cannot panic. No classes means a regressor.
@@ -227,7 +226,7 @@ impl TableModel {
         let (columns, width) = (self.schema.fields.len(), self.features.len());
         let scores = self.link.scores(classes).ok_or_else(misfit)?;
         match &self.predictor {
-            _ if columns == 0 || !self.features.iter().all(|feature| feature.fits(columns)) => Err(misfit()),
+            _ if !self.schema.is_sound() || !self.features.iter().all(|feature| feature.fits(columns)) => Err(misfit()),
             Predictor::Sum(sum) if sum.fits(columns, width, scores) => Ok(()),
             Predictor::Implicit(model) => model.check(width, scores),
             Predictor::Network(network, names) if names.len() == width && width > 0 => network.check(width, scores),

@@ -18,12 +18,14 @@ use crate::run::Run;
 const MOST_TERMS: usize = 100;
 const LATE_TERMS: usize = 12;
 const LATE_TERMS_A_SEARCH: usize = 2;
+/// Unions of the model's terms that are tried at once, and plain products that are kept for prediction.
 const UNIONS: usize = 8;
 const MOST_USEFUL: usize = 12;
 /// Terms among which products of two and three are tried.
 const COMBINED: usize = 10;
 /// Candidates of the costly searches that are kept, so that several terms from one search need no second one.
 const POOLED: usize = 128;
+/// Rows times pairs, of those that are looked at after a scan.
 const PAIR_VALUES: usize = 4_000_000;
 /// The pairs are scanned again after a find if that takes at most this share of the allowance.
 const RESCAN: f64 = 0.05;

@@ -2,11 +2,13 @@
 
 mod calibration;
 mod score;
+mod sets;
 mod twins;
 
 pub use calibration::Calibration;
 pub(crate) use score::Scored;
 pub use score::{ClassValidation, Validation};
+pub(crate) use sets::Sets;
 
 use crate::Labels;
 use crate::data::Split;

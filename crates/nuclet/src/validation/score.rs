@@ -73,10 +73,13 @@ impl Scored {
         let squares =
             || predicted.iter().zip(truth).map(|(a, b)| [(a / unit - b / unit).powi(2), (b / unit - mean).powi(2)]);
         let [error, total] = [0, 1].map(|part| squares().map(|squares| squares[part]).sum::<f64>());
-        // The share that is left unexplained is a ratio, whose logarithm is nearly normal.
-        let (variance, freedom) =
-            spread(squares().map(|[own, all]| own / error.max(f64::MIN_POSITIVE) - all / total), groups);
-        let reach = (student(freedom) * variance.sqrt()).exp();
+        // The share that is left unexplained is a ratio, whose logarithm is nearly normal. The jackknife gives its variance.
+        let [errors, totals] = [0, 1].map(|part| by_group(squares().map(move |squares| squares[part]), groups));
+        let without: Vec<f64> = errors.zip(totals).map(|(own, all)| ((error - own) / (total - all)).ln()).collect();
+        let count = without.len() as f64;
+        let centre = without.iter().sum::<f64>() / count;
+        let variance = without.iter().map(|one| (one - centre).powi(2)).sum::<f64>() * (count - 1.0) / count;
+        let reach = (student(count - 1.0) * variance.sqrt()).exp();
         let ends = [reach, reach.recip()].map(|factor| 1.0 - factor * error / total);
         let validation = Validation {
             examples: truth.len(),

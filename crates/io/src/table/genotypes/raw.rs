@@ -25,7 +25,7 @@ struct Heading<'a> {
 
 pub(super) fn read(path: &Path) -> Result<Table> {
     let find = |sample: &[_]| Header::with_ids(sample).unwrap_or_else(|| Err(not_raw()));
-    let mut people = grid::columns(delimited::rows(path, Dialect::Plink)?, find)?;
+    let mut people = grid::columns(delimited::rows(path, Dialect::Plink)?.0, find, Default::default())?.0;
     // An unnamed column is a data frame's index.
     people.retain(|(name, _)| !name.is_empty());
     if people.len() <= PEDIGREE.len()

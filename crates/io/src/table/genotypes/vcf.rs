@@ -1,7 +1,7 @@
 //! The Variant Call Format, read a variant at a time.
 
 use std::collections::HashMap;
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 use std::path::Path;
 
 use noodles_vcf::Record;
@@ -13,7 +13,7 @@ use nuclet::{Error, Result, Table};
 use super::People;
 use super::site::{self, NO_ID, Site};
 use crate::array::unzipped;
-use crate::table::delimited::damaged;
+use crate::table::delimited::{LONGEST_LINE, damaged, too_long};
 
 /// The fields before the first sample's, from `CHROM` to `FORMAT`.
 const FIXED_FIELDS: usize = 9;
@@ -24,8 +24,10 @@ pub(super) fn read(path: &Path) -> Result<Table> {
     let (mut ids, mut sites, mut columns) = (Vec::new(), Vec::new(), Vec::new());
     for number in 1_u64.. {
         line.clear();
-        if file.read_until(b'\n', &mut line).map_err(damaged)? == 0 {
-            break;
+        match file.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).map_err(damaged)? as u64 {
+            0 => break,
+            LONGEST_LINE => return Err(too_long(number)),
+            _ => {}
         }
         match line.trim_ascii_end() {
             // The meta-information is not needed, and many a file's would not pass a strict parser.

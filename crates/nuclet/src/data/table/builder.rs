@@ -31,7 +31,7 @@ impl ColumnBuilder {
         Self { cells: Cells::Single(Vec::with_capacity(capacity)), ..Self::default() }
     }
 
-    /// For ids, which keep their spelling even if all read as numbers: `1.10` is not `1.1`.
+    /// For ids and typed text, which keep their spelling even if all read as numbers: `1.10` is not `1.1`.
     pub fn for_texts() -> Self {
         Self { has_words: true, ..Self::default() }
     }
@@ -91,5 +91,5 @@ impl ColumnBuilder {
 
 #[inline]
 fn plain_number(text: &str) -> Option<f64> {
-    if cell::is_code(text) { None } else { cell::number(text) }
+    if cell::is_code(text) { None } else { cell::bare_number(text) }
 }

@@ -1,7 +1,10 @@
 //! One column's cells, stored compactly. Storage does not decide meaning: text that reads as numbers is numbers.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
+use super::amount::{self, Amount};
+use super::spelling::are_distinct_codes;
 use super::{ColumnBuilder, cell};
 use crate::{Error, Result};
 
@@ -136,6 +139,57 @@ impl Column {
         is_word.contains(&true).then(|| codes.iter().position(|code| is_word[code]))?
     }
 
+    /// The place of each text that a cell has, and how many have it. Stored numbers have none.
+    pub(crate) fn counted_codes(&self) -> impl Iterator<Item = (usize, usize)> + Clone + use<> {
+        let mut counts = Vec::new();
+        if let Cells::Coded(texts, codes) = &self.0 {
+            counts.resize(texts.len(), 0);
+            codes.iter().for_each(|code| counts[code] += 1);
+        }
+        counts.into_iter().enumerate().filter(|&(_, count)| count > 0)
+    }
+
+    pub(crate) fn counted_texts(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.counted_codes().map(|(code, count)| (&*self.texts()[code], count))
+    }
+
+    /// The stored texts, of which some may go unused.
+    pub(crate) fn texts(&self) -> &[Box<str>] {
+        if let Cells::Coded(texts, _) = &self.0 { texts } else { &[] }
+    }
+
+    /// Whether its numerals are codes, since they tell apart spellings of one number, such as `1.1` and `1.10`.
+    pub(crate) fn holds_codes(&self) -> bool {
+        /// Among more, two spellings of a measured value are no surprise.
+        const MOST_CODES: usize = 200;
+        if self.texts().len() > MOST_CODES || !self.texts().iter().any(|text| text.len() > 1) {
+            return false;
+        }
+        let mut alike: HashMap<u64, Vec<(&str, usize)>> = HashMap::new();
+        for (text, count) in self.counted_texts() {
+            cell::number(text).inspect(|value| alike.entry(value.to_bits()).or_default().push((text, count)));
+        }
+        alike.values().any(|spellings| are_distinct_codes(spellings))
+    }
+
+    /// The first `%` or currency among its cells, or `seconds` for times and durations.
+    pub(crate) fn unit(&self) -> Option<&'static str> {
+        self.texts().iter().find_map(|text| unit(text))
+    }
+
+    /// Fails on a cell that holds a word, another unit than the first, or the bare figure of a percentage.
+    pub(crate) fn check_numbers(&self, name: &str) -> Result<()> {
+        if let Some(row) = self.first_word() {
+            return Err(self.not_a_number(name, row));
+        }
+        let Some(first) = self.unit() else { return Ok(()) };
+        let is_bare = |text: &str| first == "%" && cell::number(text).is_some_and(|value| value.abs() > 1.0);
+        let mut texts = self.counted_texts().map(|(text, _)| text);
+        texts.find(|text| unit(text).map_or_else(|| is_bare(text), |own| own != first)).map_or(Ok(()), |text| {
+            Err(Error::Data(format!("column '{name}' is in {first}, but has '{text:.60}': write all its cells alike")))
+        })
+    }
+
     /// The error for text at `row` of a column that has to hold numbers.
     pub(crate) fn not_a_number(&self, name: &str, row: usize) -> Error {
         let text: String = self.text(row).chars().take(60).collect();
@@ -154,4 +208,9 @@ impl Column {
             Cells::Coded(texts, codes) => Cells::Coded(texts.clone(), codes.select(rows)),
         })
     }
+}
+
+fn unit(text: &str) -> Option<&'static str> {
+    let amount = Amount::of(text).filter(|amount| amount.value().is_some());
+    amount.map(|amount| amount.unit).or_else(|| amount::seconds(text).map(|_| "seconds"))
 }

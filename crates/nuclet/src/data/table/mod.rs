@@ -10,13 +10,18 @@
 //! # Ok::<(), nuclet::Error>(())
 //! ```
 
+pub mod amount;
 mod builder;
 pub mod cell;
 mod column;
+mod date;
 mod numbers;
 mod sample;
+mod spelling;
 mod target;
+mod task;
 mod variant;
+mod writing;
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -24,10 +29,14 @@ use std::collections::{HashMap, HashSet};
 pub use builder::ColumnBuilder;
 pub(crate) use column::Cells;
 pub use column::Column;
+pub(crate) use date::Dates;
 pub use numbers::Numbers;
 pub use sample::SampleId;
-pub use target::Task;
+pub(crate) use spelling::alleles;
+pub use spelling::{Spellings, commonest_spellings};
+pub use task::Task;
 pub use variant::Variant;
+pub use writing::Writing;
 
 use super::limits;
 use crate::{Error, Result};
@@ -43,6 +52,9 @@ pub struct Table {
     variants: HashMap<String, Variant>,
     covariates: Vec<String>,
     sample_ids: Option<Vec<SampleId>>,
+    writing: Box<Writing>,
+    /// Where each row was before rows were selected; empty if none were.
+    origins: Box<[usize]>,
 }
 
 impl Table {
@@ -72,6 +84,8 @@ impl Table {
             variants: HashMap::new(),
             covariates: Vec::new(),
             sample_ids: None,
+            writing: Box::default(),
+            origins: Box::default(),
         })
     }
 
@@ -174,6 +188,14 @@ impl Table {
         self.sample_ids.as_deref()
     }
 
+    pub fn with_writing(self, writing: Writing) -> Self {
+        Self { writing: Box::new(writing), ..self }
+    }
+
+    pub fn writing(&self) -> &Writing {
+        &self.writing
+    }
+
     /// Adds columns at the end. A column that the [`finder`](Self::finder) takes for one of them makes way.
     pub fn with_columns(mut self, added: Vec<(String, Column)>) -> Result<Self> {
         let replaced: HashSet<usize> = added.iter().map(|(name, _)| name.as_str()).filter_map(self.finder()).collect();
@@ -236,8 +258,19 @@ impl Table {
 
     /// Keeps some rows, in the given order. Each column is freed as its successor is made.
     pub fn select(self, rows: &[usize]) -> Self {
+        let origins = rows.iter().map(|&row| self.row_number(row)).collect();
         let sample_ids = self.sample_ids.map(|ids| rows.iter().map(|&row| ids[row].clone()).collect());
-        Self { columns: self.columns.into_iter().map(|column| column.select(rows)).collect(), sample_ids, ..self }
+        Self {
+            columns: self.columns.into_iter().map(|column| column.select(rows)).collect(),
+            sample_ids,
+            origins,
+            ..self
+        }
+    }
+
+    /// A row's number from 0 in the table as it was read, before any [`select`](Self::select).
+    pub fn row_number(&self, row: usize) -> usize {
+        self.origins.get(row).copied().unwrap_or(row)
     }
 }
 
@@ -247,4 +280,20 @@ pub fn listed<S: AsRef<str>>(names: &[S]) -> String {
     let shown: Vec<String> = names.iter().take(SHOWN).map(|name| format!("'{:.60}'", name.as_ref())).collect();
     let more = if names.len() > SHOWN { format!(" and {} more", names.len() - SHOWN) } else { String::new() };
     shown.join(", ") + &more
+}
+
+/// The lower-case words of `patient_id`, `PassengerId` or `Row No.`.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    spaced
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }

@@ -29,11 +29,14 @@ use super::sum::Sum;
 use super::{Learned, Predictor, Training};
 use crate::Result;
 use crate::data::Split;
+use crate::terms::Groups;
 
 const FOLDS: usize = 5;
 /// Folds are run until they have held out this many rows, and no fold holds out many more than the most.
 const ENOUGH_VALIDATION: usize = 1500;
 const MOST_VALIDATION: usize = 20_000;
+/// A class with fewer rows needs them all to be scored.
+const RARE: f64 = 50.0;
 /// With fewer rows or groups, nothing is held out.
 const FEWEST_VALIDATED: usize = 10;
 /// With this many rows, training again on the held-out ones too is not worth twice the time.
@@ -44,7 +47,7 @@ const MOST_TREE_OUTPUTS: usize = 200;
 const FEW_COLUMNS: usize = 200;
 /// The p-value from which the search's effects are a member, and the levels up to which a pair gets its whole table.
 const STRONG_P_VALUE: f64 = 1e-5;
-const FEW_LEVELS: usize = 4;
+const TABLED_LEVELS: usize = 4;
 /// A member whose weight in the blend is below this is left out.
 const LEAST_WEIGHT: f32 = 0.05;
 
@@ -128,7 +131,7 @@ fn effects(discovery: &Discovery, encoding: &Encoding) -> Vec<Feature> {
         return Vec::new();
     }
     let mut features: Vec<Feature> = discovery.products().into_iter().cloned().map(Feature::Centred).collect();
-    let has_few = |column: u32| (2..=FEW_LEVELS).contains(&encoding.profiles[column as usize].levels.len());
+    let has_few = |column: u32| (2..=TABLED_LEVELS).contains(&encoding.profiles[column as usize].levels.len());
     let pairs: BTreeSet<[u32; 2]> = strong().filter_map(|one| one.columns[..].try_into().ok()).collect();
     for [first, second] in pairs.into_iter().filter(|&[first, second]| has_few(first) && has_few(second)) {
         for one in encoding.conditions(first as usize) {
@@ -205,8 +208,9 @@ fn folds(training: &Training) -> Vec<Split> {
     for (group, fold) in members.iter().zip((0..FOLDS).cycle()) {
         group.iter().for_each(|&row| fold_of[row] = fold);
     }
-    // Groups differ from each other more than rows do, so they get every fold.
-    let count = if members.len() < rows { FOLDS } else { (FOLDS * ENOUGH_VALIDATION).div_ceil(rows) };
+    // Groups differ from each other more than rows do, so they get every fold, as does a rare class.
+    let rarest = Groups::new(&strata).sums(std::iter::repeat(1.0)).into_iter().fold(f64::MAX, f64::min);
+    let count = if members.len() < rows || rarest < RARE { FOLDS } else { (FOLDS * ENOUGH_VALIDATION).div_ceil(rows) };
     let fold = |fold: usize| {
         let (validation, training) = (0..rows).partition(|&row| fold_of[row] == fold);
         Split { training, validation }

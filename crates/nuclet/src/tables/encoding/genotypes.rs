@@ -2,7 +2,7 @@
 
 use super::{Encoding, Reading};
 use crate::Table;
-use crate::data::table::Variant;
+use crate::data::table::{Variant, alleles};
 
 /// From this many columns that look like genotypes, a file of any kind is taken to hold variants.
 const FEWEST_UNMARKED: usize = 100;
@@ -26,11 +26,12 @@ impl Encoding {
         };
         let are_many = columns.clone().filter(looks_so).count() >= FEWEST_UNMARKED;
         columns
-            .map(|column| table.variant(column).cloned().or((are_many && looks_so(&column)).then(Variant::default)))
+            .map(|column| {
+                table
+                    .variant(self.schema.source(column))
+                    .cloned()
+                    .or((are_many && looks_so(&column)).then(Variant::default))
+            })
             .collect()
     }
-}
-
-fn alleles(genotype: &str) -> Option<(&str, &str)> {
-    genotype.split_once(['/', '|']).or_else(|| genotype.split_at_checked(1).filter(|_| genotype.len() == 2))
 }

@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use crate::data::table::{Cells, Column, cell};
+use crate::data::table::{Cells, Column, Dates, cell, words};
 
 /// With fewer rows than this, all-distinct values are no surprise.
 const FEWEST_ROWS: usize = 20;
@@ -13,7 +13,7 @@ const IDENTIFIER_WORDS: [&str; 11] = ["", "id", "iid", "idx", "index", "row", "k
 const QUANTITY_WORDS: [&str; 10] = ["year", "month", "week", "day", "date", "hour", "time", "age", "step", "t"];
 
 /// Text that is mostly distinct; or distinct whole numbers that are named like an identifier, or fill their range.
-pub(super) fn is_identifier(name: &str, column: &Column) -> bool {
+pub(crate) fn is_identifier(name: &str, column: &Column) -> bool {
     // Most columns show at once that they are none, which spares sorting them.
     let repeats = match &column.0 {
         Cells::Coded(texts, codes) => texts.len() < FEWEST_ROWS.min(codes.len()),
@@ -23,7 +23,8 @@ pub(super) fn is_identifier(name: &str, column: &Column) -> bool {
         }),
         Cells::Double(_) => false,
     };
-    if repeats {
+    // Rising prices, clock times and dates describe their rows.
+    if repeats || column.unit().is_some() || Dates::fill(column) {
         return false;
     }
     let words = words(name);
@@ -33,7 +34,7 @@ pub(super) fn is_identifier(name: &str, column: &Column) -> bool {
             (0..column.len()).map(|row| column.text(row)).filter(|text| !cell::is_missing(text)).collect();
         let distinct: HashSet<_> = texts.iter().collect();
         // Numbers with a slip among them are an error, which the column's profile reports.
-        let is_slip = super::profile::is_mostly_numbers(column) && !is_named_so;
+        let is_slip = super::field::is_mostly_numbers(column) && !is_named_so;
         return (is_named_so || distinct.len() >= FEWEST_ROWS) && 2 * distinct.len() > texts.len() && !is_slip;
     };
     numbers.retain(|value| !value.is_nan());
@@ -45,20 +46,4 @@ pub(super) fn is_identifier(name: &str, column: &Column) -> bool {
     let counts_rows = distinct == count && count >= FEWEST_ROWS && numbers[count - 1] - numbers[0] < 1.5 * count as f64;
     is_named_so && 10 * distinct > 9 * count
         || counts_rows && !words.iter().any(|word| QUANTITY_WORDS.contains(&word.as_str()))
-}
-
-/// The lower-case words of `patient_id`, `PassengerId` or `Row No.`.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for letter in name.chars() {
-        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push(' ');
-        }
-        spaced.push(letter);
-    }
-    spaced
-        .split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect()
 }

@@ -2,17 +2,23 @@
 //!
 //! A [`Schema`] reads each cell as one float: a number, a category's index, or NaN. Models then see [`Feature`]s of those.
 
+mod familiar;
 mod feature;
+mod field;
 mod genotypes;
 mod identifier;
+mod part;
 mod profile;
+mod reader;
 mod schema;
 mod values;
 
+pub(crate) use familiar::{Strange, TYPICAL};
 pub(crate) use feature::{Condition, Feature};
+pub(crate) use field::{Field, Reading};
+pub(crate) use identifier::is_identifier;
 pub(crate) use profile::Profile;
-use schema::Field;
-pub(crate) use schema::{Reading, Schema};
+pub(crate) use schema::Schema;
 pub(crate) use values::{Block, Values};
 
 use crate::data::table::listed;
@@ -25,6 +31,7 @@ pub(crate) struct Encoding {
     pub schema: Schema,
     /// Empty for a column that is skipped.
     pub profiles: Vec<Profile>,
+    pub identifiers: Vec<String>,
 }
 
 impl Encoding {
@@ -33,20 +40,24 @@ impl Encoding {
         let sample = super::sample((0..table.rows()).collect(), profile::MOST_ROWS, "profile", run);
         let (names, columns) = (table.names(), table.columns());
         let surveyed = run.workers.map(columns.len(), |column| {
-            if columns.len() > 1 && identifier::is_identifier(&names[column], &columns[column]) {
+            if columns.len() > 1 && is_identifier(&names[column], &columns[column]) {
                 return Ok(None);
             }
-            Profile::survey(&names[column], &columns[column], &sample, columns.len()).map(Some)
+            Profile::survey(&names[column], &columns[column], column, &sample, columns.len()).map(Some)
         });
-        let (mut fields, mut profiles) = (Vec::new(), Vec::new());
-        let [mut identifiers, mut crowded] = [Vec::new(), Vec::new()];
+        let (mut own, mut parts) = (Vec::new(), Vec::new());
+        let (mut identifiers, mut crowded, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
         for (name, surveyed) in names.iter().zip(surveyed) {
             let surveyed = surveyed?;
             identifiers.extend(surveyed.is_none().then_some(name));
-            let (field, profile) = surveyed.unwrap_or_else(|| (Field::skipped(name), Profile::default()));
-            crowded.extend(profile.is_crowded.then_some(name));
-            fields.push(field);
-            profiles.push(profile);
+            let mut surveyed = surveyed.unwrap_or_default();
+            if let Some((_, profile)) = surveyed.first() {
+                crowded.extend(profile.is_crowded.then_some(name));
+                gaps.extend((profile.missing > 0.0).then_some((name, profile.missing * table.rows() as f64)));
+            }
+            let whole = surveyed.pop_if(|(field, _)| !matches!(field.reading, Reading::Part { .. }));
+            own.push(whole.unwrap_or_else(|| (Field::new(name, Reading::Skipped), Profile::default())));
+            parts.extend(surveyed);
         }
         if identifiers.len() == names.len() {
             return Err(Error::Data(format!("every input looks like an identifier: {}", listed(&identifiers))));
@@ -57,7 +68,13 @@ impl Encoding {
         if !crowded.is_empty() {
             notes.push(format!("Rare categories count as missing in {}.", listed(&crowded)));
         }
-        Ok(Self { schema: Schema { fields }, profiles })
+        notes.extend(missing_cells(gaps, sample.len() < table.rows()));
+        if !parts.is_empty() {
+            let names: Vec<&String> = parts.iter().map(|(field, _)| &field.name).collect();
+            notes.push(format!("Dates and long numbers are read as {}.", listed(&names)));
+        }
+        let (fields, profiles) = own.into_iter().chain(parts).unzip();
+        Ok(Self { schema: Schema { fields }, profiles, identifiers: identifiers.into_iter().cloned().collect() })
     }
 
     /// The bipolar inputs of a column, which terms multiply.
@@ -119,4 +136,15 @@ impl Encoding {
     pub fn name(&self, column: u32) -> &str {
         &self.schema.fields[column as usize].name
     }
+}
+
+/// A note of how many cells each column lacks, the emptiest first.
+fn missing_cells(mut gaps: Vec<(&String, f64)>, are_estimates: bool) -> Option<String> {
+    const SHOWN: usize = 6;
+    gaps.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let total = gaps.iter().map(|gap| gap.1).reduce(|sum, count| sum + count)?;
+    let mut named: Vec<_> =
+        gaps.iter().take(SHOWN).map(|(name, count)| format!("{count:.0} in '{name:.60}'")).collect();
+    named.extend((gaps.len() > SHOWN).then(|| format!("and the rest in {} more columns", gaps.len() - SHOWN)));
+    Some(format!("Missing cells: {}{total:.0} ({}).", if are_estimates { "about " } else { "" }, named.join(", ")))
 }

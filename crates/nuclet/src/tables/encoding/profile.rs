@@ -1,19 +1,16 @@
 //! What one column holds, and the bipolar inputs that are made of it.
 
-use std::collections::BTreeMap;
-
-use super::schema::{Field, Reading};
+use super::familiar::Familiar;
+use super::reader::Reader;
+use super::{Field, Reading};
 use crate::Result;
-use crate::data::table::{Cells, Column, cell};
+use crate::data::table::Column;
 use crate::terms::{Test, round_between};
 
 /// Rows that quantiles and moments are taken from.
 pub(super) const MOST_ROWS: usize = 50_000;
 /// Numbers with at most this many values get an input for each.
 const MOST_LEVELS: usize = 8;
-const MOST_CATEGORIES: usize = 200;
-/// Up to this many categories, even one that is seen once is kept.
-const FEW_CATEGORIES: usize = 16;
 /// Missing cells get an input of their own from this share on. Rarer ones are filled in.
 const TELLING_MISSING: f64 = 0.01;
 
@@ -27,29 +24,48 @@ pub(crate) struct Profile {
     pub moments: Option<[f32; 2]>,
     /// Whether some categories were too rare to keep.
     pub is_crowded: bool,
+    /// The share of the cells that are missing.
+    pub missing: f64,
 }
 
 impl Profile {
+    /// The fields that the column at `position` gives: its own, or its parts.
+    ///
     /// `sample` holds the rows to look at, and `width` is the number of columns in the table.
-    pub(super) fn survey(name: &str, column: &Column, sample: &[usize], width: usize) -> Result<(Field, Self)> {
-        let mut profile = Self::default();
-        let reading = match column.first_word() {
-            None => Reading::Numbers,
-            Some(row) if is_mostly_numbers(column) => return Err(column.not_a_number(name, row)),
-            Some(_) => Reading::Categories(profile.categories(column)),
+    pub(super) fn survey(
+        name: &str,
+        column: &Column,
+        position: usize,
+        sample: &[usize],
+        width: usize,
+    ) -> Result<Vec<(Field, Self)>> {
+        let ((fields, is_crowded), mut dates) = (Field::choose(name, column, position)?, None);
+        let survey = |mut field: Field| {
+            let mut values = vec![0.0; sample.len()];
+            Reader::of_column(&field, name, column, &mut dates)?.read(sample, &mut values);
+            let missing = values.iter().filter(|value| value.is_nan()).count() as f64 / sample.len() as f64;
+            let profile = Self { is_crowded, missing, ..Self::default() }.of_values(&mut field, values, width);
+            Ok((field, profile))
         };
-        let mut field = Field { name: name.to_owned(), reading, fill: None };
-        let mut values = vec![0.0; sample.len()];
-        field.bind(column)?.read(sample, &mut values);
-        values.retain(|value| !value.is_nan());
+        fields.into_iter().map(survey).collect()
+    }
+
+    /// Also gives the field what prediction needs of the values.
+    fn of_values(self, field: &mut Field, mut values: Vec<f32>, width: usize) -> Self {
+        let (mut profile, rows) = (self, values.len());
+        values.retain(|value| value.is_finite());
         values.sort_unstable_by(f32::total_cmp);
         if values.is_empty() {
-            return Ok((Field::skipped(name), profile));
+            // A part keeps its place after the table's own columns.
+            if !matches!(field.reading, Reading::Part { .. }) {
+                field.reading = Reading::Skipped;
+            }
+            return profile;
         }
 
         let runs = || values.chunk_by(|a, b| a == b);
-        let is_number = matches!(field.reading, Reading::Numbers);
-        let keeps_missing = (sample.len() - values.len()) as f64 >= TELLING_MISSING * sample.len() as f64;
+        let is_number = field.is_number();
+        let keeps_missing = (rows - values.len()) as f64 >= TELLING_MISSING * rows as f64;
         if !is_number || runs().nth(MOST_LEVELS).is_none() {
             profile.levels = runs().map(|run| run[0]).collect();
             let cuts: Vec<f32> = profile.levels.windows(2).map(|pair| round_between(pair[0], pair[1])).collect();
@@ -79,42 +95,10 @@ impl Profile {
             };
         }
         profile.moments = moments(&values).filter(|_| is_number);
-        Ok((field, profile))
+        let seen_missing = if keeps_missing { rows - values.len() } else { 0 };
+        field.familiar = Some(Familiar::new(&values, &profile.levels, is_number, seen_missing, profile.is_crowded));
+        profile
     }
-
-    /// The most frequent categories, sorted as text.
-    fn categories(&mut self, column: &Column) -> Vec<String> {
-        let mut counts: Vec<_> = counts(column).into_iter().collect();
-        let all = counts.len();
-        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        counts.retain(|&(_, count)| count > 1 || all <= FEW_CATEGORIES);
-        counts.truncate(MOST_CATEGORIES);
-        counts.sort();
-        self.is_crowded = counts.len() < all;
-        counts.into_iter().map(|(text, _)| text.to_owned()).collect()
-    }
-}
-
-/// How often each text is there, but for the missing ones.
-fn counts(column: &Column) -> BTreeMap<&str, usize> {
-    let Cells::Coded(texts, codes) = &column.0 else { return BTreeMap::new() };
-    let (mut by_code, mut counts) = (vec![0; texts.len()], BTreeMap::new());
-    codes.iter().for_each(|code| by_code[code] += 1);
-    for (text, count) in texts.iter().zip(by_code).filter(|(text, count)| *count > 0 && !cell::is_missing(text)) {
-        *counts.entry(&**text).or_default() += count;
-    }
-    counts
-}
-
-/// Whether a column with text in it is meant to hold quantities: many distinct numbers, and few spellings of anything else.
-pub(super) fn is_mostly_numbers(column: &Column) -> bool {
-    if matches!(&column.0, Cells::Coded(texts, _) if texts.len() <= FEW_CATEGORIES) {
-        return false;
-    }
-    let counts = counts(column);
-    let bare = |text: &str| cell::number(text.trim_matches(['$', '€', '£', '¥', '%', ' ']).replace(',', "").as_str());
-    let numbers = counts.keys().filter(|text| bare(text).is_some()).count();
-    numbers > FEW_CATEGORIES && numbers >= 5 * (counts.len() - numbers)
 }
 
 fn moments(values: &[f32]) -> Option<[f32; 2]> {

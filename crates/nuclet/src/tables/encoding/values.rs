@@ -3,7 +3,7 @@
 use nuclet_kernels::vectorised;
 
 use super::Feature;
-use super::schema::Reader;
+use super::reader::Reader;
 
 /// Values in one block, which then fits the L2 cache unless the table is very wide.
 const BLOCK_VALUES: usize = 1 << 16;
@@ -23,8 +23,17 @@ impl<'a> Values<'a> {
     }
 
     pub fn column(&self, column: usize, rows: &[usize]) -> Vec<f32> {
+        let (mut values, reader) = (vec![0.0; rows.len()], &self.readers[self.places[column] as usize].1);
+        reader.read(rows, &mut values);
+        reader.fill(&mut values);
+        values
+    }
+
+    /// As [`column`](Self::column), but every missing cell stays NaN.
+    pub fn unfilled_column(&self, column: usize, rows: &[usize]) -> Vec<f32> {
         let mut values = vec![0.0; rows.len()];
         self.readers[self.places[column] as usize].1.read(rows, &mut values);
+        values.iter_mut().for_each(|value| *value = if value.is_finite() { *value } else { f32::NAN });
         values
     }
 
@@ -35,14 +44,23 @@ impl<'a> Values<'a> {
 
     /// Some rows, at least one, with `features` as further columns.
     pub fn block(&self, rows: &[usize], features: &[Feature]) -> Block<'_> {
-        let mut columns = vec![0.0; self.readers.len() * rows.len()];
-        self.readers.iter().zip(columns.chunks_mut(rows.len())).for_each(|((_, reader), out)| reader.read(rows, out));
-        let block = Block { rows: rows.len(), places: &self.places, columns, features: Vec::new() };
-        let mut values = vec![0.0; features.len() * rows.len()];
-        vectorised!(for (feature, out) in features.iter().zip(values.chunks_mut(rows.len())) {
-            feature.fill(&block, out);
+        let mut block = self.unfilled_block(rows);
+        self.fill(&mut block);
+        block.compute(features);
+        block
+    }
+
+    /// Some rows as their readers give them.
+    pub fn unfilled_block(&self, rows: &[usize]) -> Block<'_> {
+        let mut cells = vec![0.0; self.readers.len() * rows.len()];
+        self.readers.iter().zip(cells.chunks_mut(rows.len())).for_each(|((_, reader), out)| reader.read(rows, out));
+        Block { rows: rows.len(), values: self, cells, features: Vec::new() }
+    }
+
+    pub fn fill(&self, block: &mut Block) {
+        vectorised!(for ((_, reader), cells) in self.readers.iter().zip(block.cells.chunks_mut(block.rows)) {
+            reader.fill(cells);
         });
-        Block { features: values, ..block }
     }
 
     /// The features of each row, one row after another.
@@ -50,8 +68,7 @@ impl<'a> Values<'a> {
         let mut values = vec![0.0; rows.len() * features.len()];
         let step = self.block_rows();
         for (rows, out) in rows.chunks(step).zip(values.chunks_mut(step * features.len().max(1))) {
-            let block = self.block(rows, features);
-            nuclet_kernels::transpose(&block.features, [features.len(), rows.len()], rows.len(), out, features.len());
+            self.block(rows, features).features_by_row(out);
         }
         values
     }
@@ -60,8 +77,8 @@ impl<'a> Values<'a> {
 /// Some rows, a column at a time.
 pub(crate) struct Block<'a> {
     pub rows: usize,
-    places: &'a [u32],
-    columns: Vec<f32>,
+    values: &'a Values<'a>,
+    cells: Vec<f32>,
     pub features: Vec<f32>,
 }
 
@@ -69,9 +86,40 @@ impl Block<'_> {
     /// A column of the table or, past those, a feature.
     #[inline(always)]
     pub fn column(&self, column: u32) -> &[f32] {
-        match self.places.get(column as usize) {
-            Some(&place) => &self.columns[place as usize * self.rows..][..self.rows],
-            None => &self.features[(column as usize - self.places.len()) * self.rows..][..self.rows],
+        let places = &self.values.places;
+        match places.get(column as usize) {
+            Some(&place) => &self.cells[place as usize * self.rows..][..self.rows],
+            None => &self.features[(column as usize - places.len()) * self.rows..][..self.rows],
         }
+    }
+
+    pub fn column_mut(&mut self, column: usize) -> &mut [f32] {
+        &mut self.cells[self.values.places[column] as usize * self.rows..][..self.rows]
+    }
+
+    /// Each column that was read, with its number.
+    #[inline(always)]
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = (usize, &[f32])> {
+        self.values.readers.iter().map(|(column, _)| *column).zip(self.cells.chunks(self.rows))
+    }
+
+    /// Some of its rows, without their features.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let cells = self.cells.chunks(self.rows).flat_map(|cells| rows.iter().map(|&row| cells[row])).collect();
+        Self { rows: rows.len(), values: self.values, cells, features: Vec::new() }
+    }
+
+    /// Makes `features` its further columns.
+    pub fn compute(&mut self, features: &[Feature]) {
+        let mut values = vec![0.0; features.len() * self.rows];
+        vectorised!(for (feature, out) in features.iter().zip(values.chunks_mut(self.rows)) {
+            feature.fill(self, out);
+        });
+        self.features = values;
+    }
+
+    pub fn features_by_row(&self, out: &mut [f32]) {
+        let count = self.features.len() / self.rows;
+        nuclet_kernels::transpose(&self.features, [count, self.rows], self.rows, out, count);
     }
 }

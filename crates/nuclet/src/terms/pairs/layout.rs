@@ -1,6 +1,6 @@
 //! The bins' lines over rows that are sorted by their residual, and the gain of one pair of columns on them.
 
-use nuclet_kernels::bits::{LONGEST_RUN, Run};
+use nuclet_kernels::overlaps::Run;
 use nuclet_kernels::{math, vectorised};
 
 use super::Pair;
@@ -34,7 +34,7 @@ impl<'a> Layout<'a> {
             (Vec::new(), Vec::new(), [Vec::new(), Vec::new()], &sorted[..]);
         let unit = (0.5 / slopes.len() as f32).sqrt();
         while let Some(&(first, _)) = rest.first() {
-            let mut count = rest.iter().take(32 * LONGEST_RUN).take_while(|row| row.0 <= first + SPREAD).count().max(1);
+            let mut count = rest.iter().take_while(|row| row.0 <= first + SPREAD).count().max(1);
             if count > 32 && rest.get(count).is_some_and(|next| next.0 - rest[count - 1].0 < GAP) {
                 count -= count % 32;
             }

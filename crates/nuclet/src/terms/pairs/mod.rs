@@ -9,9 +9,9 @@ mod tests;
 mod tile;
 
 use layout::Layout;
-use nuclet_kernels::bits::LANES;
 use nuclet_kernels::fearless_simd::dispatch;
 use nuclet_kernels::level;
+use nuclet_kernels::overlaps::LANES;
 use tile::{Room, Tile};
 
 use super::Choice;

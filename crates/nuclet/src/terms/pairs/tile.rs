@@ -1,8 +1,8 @@
 //! Sixteen columns laid out for vector instructions, and the screening of all pairs between two such tiles.
 
-use nuclet_kernels::bits::{self, LANES, TileWords};
 use nuclet_kernels::fearless_simd::Simd;
-use nuclet_kernels::{math, vectorised};
+use nuclet_kernels::overlaps::{self, LANES, Packing, StringWords, TileWords};
+use nuclet_kernels::{level, math, vectorised};
 
 use super::layout::{Layout, on_lines};
 use crate::Workers;
@@ -14,7 +14,7 @@ pub(super) struct Tile {
     /// The most lines and factors that any of the columns has; the others are padded with zeros. The lines are even.
     shape: [usize; 2],
     /// For every four of the lines, column after column: their words.
-    strings: Vec<[u32; 4]>,
+    strings: Vec<StringWords>,
     /// For every two lines: their words, with the columns along the lanes.
     lanes: Vec<TileWords>,
     /// Factors by lines: each factor as weights of the centred lines.
@@ -47,12 +47,12 @@ impl Tile {
     }
 
     fn new(layout: &Layout, columns: &[u32]) -> Self {
-        let (inputs, words) = (layout.inputs, layout.words());
+        let (inputs, words, packing) = (layout.inputs, layout.words(), Packing::new(level()));
         let lines =
             columns.iter().map(|&column| inputs.variable(column).lines()).max().unwrap_or(0).next_multiple_of(2);
         let factors = columns.iter().map(|&column| inputs.variable(column).factors.len()).max().unwrap_or(0);
-        let mut strings = vec![[0; 4]; columns.len().next_multiple_of(2) * lines / 4 * words];
-        let mut lanes = vec![TileWords::default(); lines / 2 * words];
+        let mut strings = vec![StringWords::default(); columns.len().next_multiple_of(2) * lines / 4 * words];
+        let mut lanes = vec![TileWords::default(); lines / 2 * words * packing.parts()];
         let [mut weights, mut shares, mut sums] =
             [factors * lines, lines, lines].map(|count| vec![[0.0; LANES]; count]);
         let (all, mut counts) = (layout.line(columns[0], usize::MAX), Vec::new());
@@ -60,8 +60,8 @@ impl Tile {
             let variable = inputs.variable(column);
             for bin in 0..variable.lines() {
                 let (line, place) = (layout.line(column, bin), lane * lines + bin);
-                strings[place / 4 * words..].iter_mut().zip(line).for_each(|(four, &word)| four[place % 4] = word);
-                lanes[bin / 2 * words..].iter_mut().zip(line).for_each(|(two, &word)| two.0[bin % 2][lane] = word);
+                packing.put_string(&mut strings[place / 4 * words..], place % 4, line);
+                packing.put_lane(&mut lanes[bin / 2 * words * packing.parts()..], bin % 2, lane, line);
                 (shares[bin][lane], sums[bin][lane]) =
                     (variable.shares[bin], vectorised!(layout.overlap(line, all, 1, &mut counts)));
             }
@@ -94,8 +94,8 @@ impl Tile {
         room.row.resize(others, [0.0; LANES]);
         for (strings, first) in self.strings.chunks(lines / 2 * words).zip((0..).step_by(2)) {
             for (strings, overlaps) in strings.chunks(words).zip(room.overlaps.chunks_mut(4 * others)) {
-                for (lanes, other) in right.lanes.chunks(words).zip((0..).step_by(2)) {
-                    let found = bits::weighted_overlaps(simd, strings, lanes, &layout.runs);
+                for (lanes, other) in right.lanes.chunks(2 * right.lanes.len() / others).zip((0..).step_by(2)) {
+                    let found = overlaps::weighted(simd, strings, lanes, &layout.runs);
                     (0..4).for_each(|line| overlaps[line * others + other..][..2].copy_from_slice(&found[line]));
                 }
             }

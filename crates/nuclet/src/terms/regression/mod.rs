@@ -32,6 +32,7 @@ const MOST_STEPS: usize = 60;
 const SETTLED: f64 = 0.002;
 /// How far any row's log-odds may have moved since the rows were weighed: while fitting, and in the result.
 const STALE: [f32; 2] = [1.0, 0.1];
+/// Multiplications in weighing the rows afresh, from which a fit is approximated.
 const COSTLY: usize = 50_000_000;
 /// Multiplications in a unit of work.
 const MULTIPLICATIONS: usize = 25;
