@@ -136,6 +136,7 @@ pub(super) fn prepare<T>(
             levels: profile.levels.clone(),
             is_quantity: profile.moments.is_some() || encoding.counted_allele(column).is_some(),
             role: roles.get(&column).copied().unwrap_or_default(),
+            yields: encoding.schema.fields[column].is_time(),
             variant,
         }
     };

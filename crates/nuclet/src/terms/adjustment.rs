@@ -1,11 +1,9 @@
 //! What every test is adjusted for before any interaction is sought: covariates, strata, relatedness and main effects.
 
-use std::sync::Arc;
-
 use super::groups::Groups;
 use super::kinship::Kinship;
 use super::main_effects::block_cost;
-use super::regression::{Null, Regression, dot};
+use super::regression::{Null, dot};
 use super::selection::Selection;
 use super::shapes;
 use super::variable::Role;
@@ -34,6 +32,7 @@ impl Selection<'_> {
             }
         }
         let can_test = self.null.can_test() && self.null.unexplained() > NOTHING_LEFT;
+        self.grow_before_yielding();
         // Structure must be allowed for before main effects are chosen, and a strong variant then passes for heritability.
         for round in 0..2 {
             if let Some(kinship) = kinship.filter(|_| can_test && (round == 0 || self.study.relatives.is_some())) {
@@ -63,7 +62,6 @@ impl Selection<'_> {
     }
 
     fn start_afresh(&mut self) {
-        let (products, included) = (self.effects.products(self.study.inputs), self.study.included(|_| true));
-        self.null = Null::new(&self.study, Regression::new(&self.study, products, Arc::new(included), None), None);
+        self.null = Null::of_all_rows(&self.study, self.effects.products(self.study.inputs));
     }
 }

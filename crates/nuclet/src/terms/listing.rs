@@ -1,12 +1,10 @@
 //! The last tests: what is listed, each with its p-value given all the rest and with its weight.
 
-use std::sync::Arc;
-
 use super::effects::{self, Effects, Interaction, columns};
 use super::exact::Trial;
 use super::factor::{Product, Test};
 use super::main_effects::block_cost;
-use super::regression::{Estimate, Null, Outcome, Regression, Score, Study};
+use super::regression::{Estimate, Null, Outcome, Score, Study};
 use super::significance::{Significance, ln_tail};
 use super::{Choice, Finding, Term, shapes};
 use crate::Result;
@@ -46,8 +44,8 @@ impl<'a> Listing<'a> {
             rivals.sort_by_key(|rival| std::cmp::Reverse(counts[rival.0 as usize]));
             rivals.truncate(MOST_RIVALS);
         }
-        let fit = Regression::new(study, effects.products(study.inputs), Arc::new(study.included(|_| true)), None);
-        Self { study, significance, effects, null: Null::new(study, fit, None), rivals, go_on }
+        let null = Null::of_all_rows(study, effects.products(study.inputs));
+        Self { study, significance, effects, null, rivals, go_on }
     }
 
     /// Tests some pairs that are not in the model. One that proves significant after all joins it, and is not returned.

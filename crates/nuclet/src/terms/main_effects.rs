@@ -32,6 +32,17 @@ impl Selection<'_> {
         has_grown
     }
 
+    /// Grows the main effects of all columns but those that yield, if there are any such.
+    pub fn grow_before_yielding(&mut self) {
+        let inputs = self.study.inputs;
+        let waiting = || inputs.searched.iter().copied().filter(|&column| inputs.variable(column).description.yields);
+        if waiting().next().is_some() {
+            self.changes.extend(waiting().map(|column| (column, MOST_CHANGES)));
+            self.grow_main_effects();
+            self.changes.extend(waiting().map(|column| (column, 0)));
+        }
+    }
+
     /// Gives a column these pieces too.
     pub fn add_pieces(&mut self, column: u32, pieces: impl IntoIterator<Item = Product>) {
         let gap = self.study.inputs.variable(column).gap.iter().map(|gap| vec![gap.0]);

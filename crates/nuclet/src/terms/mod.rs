@@ -205,7 +205,12 @@ impl<'a> Task<'a> {
             let mut listing = Listing::new(&study, significance, effects, &all, &go_on);
             let runners_up = listing.runners_up(pairs)?;
             let findings = [listing.interactions()?, listing.main_effects()?].concat();
-            Ok(Found { findings, runners_up, products: listing.effects.products(inputs), ..found })
+            Ok(Found {
+                findings,
+                runners_up,
+                products: shapes::held(inputs, listing.effects.products(inputs)),
+                ..found
+            })
         };
         searched.into_iter().enumerate().map(list).collect()
     }

@@ -1,12 +1,11 @@
 //! Which of the interactions that the searches offer enter the model.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::effects::{self, Effects, Interaction, SHORT, columns};
 use super::exact::Trial;
 use super::factor::Product;
-use super::regression::{Null, Regression, Study};
+use super::regression::{Null, Study};
 use super::screen::Screen;
 use super::significance::Significance;
 use super::{Choice, Term};
@@ -48,8 +47,7 @@ pub(super) struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub fn new(study: Study<'a>, significance: Significance, room: usize, progress: &'a dyn Progress) -> Self {
-        let included = Arc::new(study.included(|_| true));
-        let null = Null::new(&study, Regression::new(&study, vec![Product::new()], included, None), None);
+        let null = Null::of_all_rows(&study, vec![Product::new()]);
         let (effects, changes, trials) = Default::default();
         Self { study, significance, effects, null, changes, progress, trials, room }
     }

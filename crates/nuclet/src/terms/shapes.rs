@@ -1,5 +1,7 @@
 //! The shapes that one column's effect can take: its levels, a line, a curve or a step.
 
+use std::collections::BTreeMap;
+
 use super::factor::{Factor, Product, Test, round_between};
 use super::inputs::Inputs;
 
@@ -64,4 +66,26 @@ pub(super) fn full(inputs: &Inputs, column: u32, rows: usize) -> Vec<Product> {
         1..=FEW_LEVELS => levels(inputs, column),
         _ => Vec::new(),
     }
+}
+
+/// For prediction: each curve of several pieces stays level beyond the values that it was fitted on.
+///
+/// Its line would otherwise run on alone, with a slope that only the other pieces made up for.
+pub(super) fn held(inputs: &Inputs, mut products: Vec<Product>) -> Vec<Product> {
+    let is_piece =
+        |product: &&Product| product.iter().all(|one| one.column == product[0].column && one.test().is_none());
+    let mut pieces: BTreeMap<u32, usize> = BTreeMap::new();
+    products
+        .iter()
+        .filter(is_piece)
+        .filter_map(|piece| piece.first())
+        .for_each(|one| *pieces.entry(one.column).or_default() += 1);
+    for (column, _) in pieces.into_iter().filter(|&(_, count)| count > 2) {
+        let (values, sorted, line) = (inputs.values(column), inputs.sorted(column), line(inputs, column));
+        let ramp = Factor::ramp(column, [0, sorted.len() - 1].map(|rank| values[sorted[rank] as usize]), &values);
+        if let Some((own, ramp)) = products.iter_mut().find(|product| Some(&**product) == line.as_ref()).zip(ramp) {
+            *own = vec![ramp];
+        }
+    }
+    products
 }

@@ -16,6 +16,8 @@ pub(crate) struct Description {
     /// Whether the value itself can be a factor: a number, or a genotype's dose.
     pub is_quantity: bool,
     pub role: Role,
+    /// Whether other columns get the first claim on an effect, as the season does over the time that it repeats in.
+    pub yields: bool,
     /// For a column of genotypes.
     pub variant: Option<Variant>,
 }

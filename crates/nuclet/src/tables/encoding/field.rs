@@ -76,6 +76,11 @@ impl Field {
         !matches!(self.reading, Reading::Skipped | Reading::Categories(_) | Reading::Part { part: Part::Weekday, .. })
     }
 
+    /// Whether it counts a date's days, and so could mimic every other part of that date.
+    pub fn is_time(&self) -> bool {
+        matches!(self.reading, Reading::Part { part: Part::Days(_), .. })
+    }
+
     /// The cell that reads as `value`.
     pub(super) fn spelling(&self, value: f32) -> String {
         match &self.reading {

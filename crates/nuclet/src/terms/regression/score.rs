@@ -94,6 +94,11 @@ impl Null {
         Self { fit, basis, residuals, corrections, dispersion, inflation, stratified, rank }
     }
 
+    /// Fits every row that says anything, from no earlier fit.
+    pub fn of_all_rows(study: &Study, products: Vec<Product>) -> Self {
+        Self::new(study, Regression::new(study, products, study.included(|_| true).into(), None), None)
+    }
+
     /// The same rows with other products.
     pub fn refit(&self, study: &Study, products: Vec<Product>) -> Self {
         Self::new(study, self.fit.refit(study, products), Some(self))
