@@ -95,6 +95,8 @@ fn labels_of_every_kind_give_the_same_model() {
         ("words.npy", npy("<U2", &[6], false, &LABELS.map(|label| [b'0' + label, 0, 0, 0, 0, 0, 0, 0]).concat())),
         ("lines.txt", "0\n1\n2\n0\n1\n2\n".into()),
         ("headed.csv", "digit\r\n0\r\n1\r\n2\r\n0\r\n1\r\n2".into()),
+        ("titled.csv", "Shapes\nlabel\n0\n1\n2\n0\n1\n2".into()),
+        ("one-hot.csv", "1,0,0\n0,1,0\n0,0,1\n".repeat(2).into()),
         ("indexed.csv", ",0\n0,0\n1,1\n2,2\n3,0\n4,1\n5,2\n".into()),
     ];
     scratch.write("both.npz", npz(&[("y", npy("|u1", &[6], false, &LABELS)), ("x", scratch.read("plain.npy"))]));

@@ -87,6 +87,7 @@ fn label_files_are_read_as_people_write_them() {
         "2.png,tall\n0.png,flat\n1.png,ring",
         "\u{feff}file;kind\r\nphotos\\0.png ; flat\r\n;\r\n./1.png;ring\r\n\"photos/2.png\";tall\r\n",
         "Shapes, by hand\n\nlabel\tid\tnote\nflat\t0\tx\nring\t1\t\ntall\t2\ty\n",
+        "id, label\n0.0, \"flat\"\n1.PNG, ring\0\n2.0, tall\u{200b}\n",
         ",path,class\n0,/other/machine/2.png,tall\n1,C:\\data\\1.png,ring\n2,0.png,flat\n3,0.png,flat\n",
     ];
     for text in files {
@@ -107,6 +108,9 @@ fn doubtful_label_files_are_refused_with_the_line() {
         ("0.png,flat\n0.png,ring", "line 2: '0.png' is both 'flat' and 'ring'"),
         ("path,label\n0.png,flat,wide\n1.png,ring", "line 2: '0.png' has more cells"),
         ("path,a,b\n0.png,flat,1\n1.png,ring,2", "--target"),
+        ("0.png,\"flat\n1.png,ring", "line 1: the label runs over several lines"),
+        ("path,label,label\n0.png,flat,ring", "two columns are headed 'label'"),
+        (",id\n0,1\n1,0", "it holds no labels"),
         ("flat\nring\ntall", "no row names one of the pictures"),
     ];
     for (text, message) in files {
@@ -130,8 +134,71 @@ fn groups_are_held_out_whole() {
 
 #[test]
 fn a_folder_of_splits_is_not_taken_for_classes() {
+    for parts in [
+        &["train", "valid", "test"][..],
+        &["train_set", "test_set"],
+        &["seg_train/seg_train", "seg_test/seg_test"],
+        &["b", "a"],
+        &["all"],
+    ] {
+        let scratch = Scratch::new();
+        parts.iter().for_each(|part| scratch.classes(&format!("data/{part}"), &SHAPES, 1));
+        let advice = std::path::Path::new("data").join(parts[0].replace('/', std::path::MAIN_SEPARATOR_STR));
+        scratch.exits(1, "train data -o model").says(&format!("such as {}.", advice.display()));
+    }
     let scratch = Scratch::new();
-    scratch.classes("data/train", &SHAPES, 1);
-    scratch.classes("data/test", &SHAPES, 1);
-    scratch.exits(1, "train data -o model").says("'test' holds folders");
+    scratch.classes("unlabelled/train", &SHAPES, 1);
+    scratch.classes("unlabelled", &["test"], 5);
+    scratch.exits(1, "train unlabelled -o model").says("parts of a data set");
+
+    scratch.classes("data", &["good/north", "good/south", "bad/north", "bad/south"], 1);
+    scratch.ok("train data --outer-classes -o model --epochs 1").says("bad (2), good (2)");
+    assert_eq!(scratch.ok("evaluate model data --json").json()["examples"], 4);
+    scratch.classes("nested", &["car/images", "train/images", "bus/red", "bus/blue"], 1);
+    scratch.ok("train nested -o model --epochs 1").says("bus (2), car (1), train (1)");
+}
+
+#[test]
+fn row_numbers_are_not_taken_for_the_pictures_names() {
+    let scratch = flat_folder();
+    for index in ["", "Unnamed: 0", "index"] {
+        scratch.write("labels.csv", format!("{index},id,shape\n0,2,tall\n1,0,flat\n2,1,ring\n"));
+        assert_eq!(scratch.ok("evaluate model photos --labels labels.csv --json").json()["accuracy"], 1.0);
+    }
+    for text in
+        [",label\n2,tall\n0,flat\n1,ring\n", ",0,1\n0,2,tall\n1,0,flat\n2,1,ring\n", "n,id,label\n0,0,flat\n1,1,ring\n"]
+    {
+        scratch.write("labels.csv", text);
+        assert_eq!(scratch.ok("evaluate model photos --labels labels.csv --json").json()["accuracy"], 1.0, "{text}");
+    }
+    let refused = [
+        ("n,id,label\n0,2,tall\n1,0,flat\n2,1,ring\n", "columns 1 and 2 both name the pictures, and line 2"),
+        (",id,label\n0,2,tall\n1,7,flat\n2,1,ring\n", "line 3: '7' is not among the pictures"),
+    ];
+    for (text, message) in refused {
+        scratch.write("labels.csv", text);
+        scratch.exits(1, "evaluate model photos --labels labels.csv").says(message);
+    }
+    // Labels that are numbers name pictures too.
+    scratch.write("labels.csv", "label,id\n1,0\n2,1\n0,2\n");
+    let scores = scratch.ok("evaluate model photos --labels labels.csv --json").json();
+    let mut misread = scores["misread"].as_array().unwrap().iter();
+    assert!(misread.any(|one| one["actual"] == "1" && one["predicted"] == "flat"), "{scores}");
+}
+
+#[test]
+fn a_one_hot_sheet_is_read() {
+    let scratch = flat_folder();
+    let files = [
+        "filename, tall, flat, ring\n-,-,-,-\n0.png, 0, 1, 0\n1.png, 0, 0, 1\n2.png, 1, 0, 0\n",
+        ",id,label_flat,label_ring,label_tall\n0,2,False,False,True\n1,0,True,False,False\n2,1,False,True,False\n",
+        "id,flat,ring,tall,y\n0,1.0,,,0\n1,,1.0,,0\n2,,,1.0,0\n",
+    ];
+    for text in files {
+        scratch.write("labels.csv", text);
+        let scores = scratch.ok("evaluate model photos --labels labels.csv --json").json();
+        assert_eq!((&scores["examples"], &scores["accuracy"]), (&3.into(), &1.0.into()), "{text}");
+    }
+    scratch.write("labels.csv", "path,flat,ring\n0.png,1,0\n1.png,1,1\n");
+    scratch.exits(1, "evaluate model photos --labels labels.csv").says("line 3").says("this marks 2");
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use nuclet::data::table::{Column, Task};
 use nuclet::{Error, Kind, Labels, Progress, Result, Table};
 
-use super::sheet::{LABEL_NAMES, Sheet};
+use super::label_columns::{LabelColumns, Wanted};
+use super::sheet::Sheet;
 use super::{Data, DataOptions, Examples, Purpose};
 use crate::Naming;
 use crate::array::{Array, ArrayFile, is_array_file};
@@ -20,7 +21,7 @@ pub(super) fn open(path: &Path, options: &DataOptions, purpose: Purpose, progres
     .naming(path)?;
     let count = examples.inputs().len();
     let labels = match (&options.labels, y, examples) {
-        (Some(file), _, examples) => (read_list(file, options.target.as_deref(), count)?, examples),
+        (Some(file), _, examples) => (read_list(file, options.wanted_labels(), count)?, examples),
         (None, Some(y), examples) => (counted(y.labels(), count).naming(path)?, examples),
         (None, None, Examples::Table(table)) if options.target.is_some() => {
             return Ok(Data::of_table(split(table, &options.roles(), purpose.model()).naming(path)?, progress));
@@ -31,8 +32,10 @@ pub(super) fn open(path: &Path, options: &DataOptions, purpose: Purpose, progres
         }
     };
     let groups = match (&options.training.groups, &options.labels) {
-        (Some(column), Some(file)) if !Path::new(column).is_file() => Some(read_list(file, Some(column), count)?),
-        (Some(file), _) => Some(read_list(Path::new(file), None, count)?),
+        (Some(column), Some(file)) if !Path::new(column).is_file() => {
+            Some(read_list(file, Wanted { named: Some(column), other: None }, count)?)
+        }
+        (Some(file), _) => Some(read_list(Path::new(file), Wanted::default(), count)?),
         (None, _) => groups.map(|groups| counted(groups.labels(), count).naming(path)).transpose()?,
     };
     match labels {
@@ -64,23 +67,30 @@ fn is_table(array: &Array, options: &DataOptions, purpose: Purpose, progress: &d
 }
 
 /// One entry for each of `count` examples, from an array or from a column of a text file.
-fn read_list(path: &Path, column: Option<&str>, count: usize) -> Result<Vec<String>> {
+fn read_list(path: &Path, wanted: Wanted, count: usize) -> Result<Vec<String>> {
     if is_array_file(path) {
         let file = ArrayFile::read(path)?;
         return counted(file.y.unwrap_or(file.x).labels(), count).naming(path);
     }
     let sheet = Sheet::read(path, |sheet| sheet.rows.iter().filter(|row| row.cells.len() > 1).count())?;
-    let titled = |cell: &String| LABEL_NAMES.iter().copied().chain(column).any(|name| cell.eq_ignore_ascii_case(name));
-    // A header is known by its names, or by being the one row too many above a list of numbers.
-    let is_number = |row: usize| sheet.rows[row].cells.iter().all(|cell| cell.parse::<f64>().is_ok());
-    let has_header = sheet.rows.first().is_some_and(|first| first.cells.iter().any(titled))
-        || (sheet.rows.len() == count + 1 && !is_number(0) && is_number(1));
-    let (header, rows) = sheet.rows.split_at(has_header.into());
+    // A header is known by its names, or by being the one row too many above a list of numbers or flags.
+    let is_value = |cell: &String| cell.parse::<f64>().is_ok() || cell.to_lowercase().parse::<bool>().is_ok();
+    let is_values = |row: usize| sheet.rows[row].cells.iter().all(is_value);
+    let is_worded =
+        |row: usize| sheet.rows.get(row).is_some_and(|row| row.cells.iter().any(|cell| wanted.is_heading(cell)));
+    let surplus = sheet.rows.len().saturating_sub(count);
+    let start = match surplus {
+        _ if is_worded(0) => 1,
+        // There are titles above the header.
+        2.. if is_worded(surplus - 1) => surplus,
+        _ => usize::from(surplus == 1 && !is_values(0) && is_values(1)),
+    };
+    let (header, rows) = sheet.rows.split_at(start);
     let counts_rows =
         |from: usize| (from..).zip(rows).all(|(number, row)| row.cells.len() > 1 && row.cell(0) == number.to_string());
     let index_column = (counts_rows(0) || counts_rows(1)).then_some(0);
-    let position = Sheet::label_column(header.first(), rows, index_column, column).naming(path)?;
-    counted(Ok(rows.iter().map(|row| row.cell(position).to_owned()).collect()), count).naming(path)
+    let columns = LabelColumns::find(header.last(), rows, index_column, wanted).naming(path)?;
+    counted(rows.iter().map(|row| columns.label(row).map(str::to_owned)).collect(), count).naming(path)
 }
 
 fn counted(labels: Result<Vec<String>>, count: usize) -> Result<Vec<String>> {

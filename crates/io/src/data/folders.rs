@@ -2,29 +2,31 @@
 
 use std::path::Path;
 
-use nuclet::{Error, Labels, Progress, Result};
+use nuclet::{Error, Labels, Model, Progress, Result};
 
+use super::label_columns::Wanted;
 use super::matching::Finder;
-use super::{Data, DataOptions};
+use super::{Data, DataOptions, Purpose, parts};
 use crate::Naming;
-use crate::picture::{PictureFiles, read_picture};
+use crate::picture::{PictureFiles, has_picture_ending, read_picture};
 
-/// Folders of these names that hold further folders are parts of a data set, not classes.
-const PARTS: [&str; 7] = ["train", "training", "test", "testing", "val", "valid", "validation"];
-
-pub(super) fn open(roots: &[&Path], options: &DataOptions, progress: &dyn Progress) -> Result<Data> {
+pub(super) fn open(roots: &[&Path], options: &DataOptions, purpose: Purpose, progress: &dyn Progress) -> Result<Data> {
     let found: Vec<(&Path, PictureFiles)> =
         roots.iter().map(|&root| Ok((root, PictureFiles::find(root, progress)?))).collect::<Result<_>>()?;
     let paths = || found.iter().flat_map(|(_, files)| &files.paths);
+    if options.labels.is_none() && !options.outer_classes {
+        let known = purpose.model().map_or(&[][..], Model::labels);
+        found.iter().try_for_each(|(root, files)| parts::check(root, &files.paths, known))?;
+    }
     let labels = match &options.labels {
-        Some(file) => Finder::new(&found).read(file, options.target.as_deref())?,
+        Some(file) => Finder::new(&found).read(file, options.wanted_labels())?,
         None => found.iter().map(|(root, files)| classes(root, files)).collect::<Result<Vec<_>>>()?.concat(),
     };
     let groups = match (&options.training.groups, &options.labels) {
         (Some(column), Some(file)) if !Path::new(column).is_file() => {
-            Some(Finder::new(&found).read(file, Some(column))?)
+            Some(Finder::new(&found).read(file, Wanted { named: Some(column), other: None })?)
         }
-        (Some(file), _) => Some(Finder::new(&found).read(Path::new(file), None)?),
+        (Some(file), _) => Some(Finder::new(&found).read(Path::new(file), Wanted::default())?),
         (None, _) => None,
     };
 
@@ -51,26 +53,22 @@ pub(super) fn open(roots: &[&Path], options: &DataOptions, progress: &dyn Progre
 fn classes(root: &Path, files: &PictureFiles) -> Result<Vec<Option<String>>> {
     let refuse = |message: &str| Err(Error::Data(message.into())).naming(root);
     let mut classes = Vec::with_capacity(files.paths.len());
-    let mut all_in_parts = true;
     for path in &files.paths {
-        let mut folders = path.parent().and_then(|parent| parent.strip_prefix(root).ok()).into_iter().flatten();
-        let class = match folders.next().map(|name| name.to_str()) {
+        classes.push(match parts::folders(root, path).iter().next().map(|name| name.to_str()) {
             Some(None) => return refuse("the name of a class's folder is not UTF-8"),
-            class => class.flatten(),
-        };
-        all_in_parts &= class.is_none_or(|name| PARTS.contains(&&*name.to_lowercase()) && folders.next().is_some());
-        classes.push(class.map(str::to_owned));
+            class => class.flatten().map(str::to_owned),
+        });
     }
-    match classes.iter().flatten().next() {
-        None if root.is_file() && read_picture(root).is_err() => {
+    if classes.iter().any(Option::is_some) {
+        return Ok(classes);
+    }
+    match root.is_file().then(|| read_picture(root)) {
+        Some(Err(error)) if has_picture_ending(root) => Err(error),
+        Some(Err(_)) => {
             refuse("not a readable picture, array (NPY, NPZ, IDX, .amat) or table (CSV, TSV, xlsx, Parquet, PLINK)")
         }
-        None => {
+        _ => {
             refuse("there are no labels: put each class in a sub-folder, or give --labels with a CSV of path and label")
         }
-        Some(part) if all_in_parts => {
-            refuse(&format!("'{part}' holds folders of its own, so it is no class: give that folder"))
-        }
-        Some(_) => Ok(classes),
     }
 }

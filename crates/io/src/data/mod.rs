@@ -2,8 +2,10 @@
 
 mod arrays;
 mod folders;
+mod label_columns;
 mod matching;
 mod options;
+mod parts;
 mod sheet;
 mod spelling;
 
@@ -92,7 +94,7 @@ impl Data {
             return Err(Error::Options("--shape and --transpose are for arrays, but the data is picture files".into()));
         }
         if !picture_paths.is_empty() {
-            parts.push(folders::open(&picture_paths, options, progress)?);
+            parts.push(folders::open(&picture_paths, options, purpose, progress)?);
         }
         let mut data = Self::join(parts)?;
         if let (Target::Classes(labels), Examples::Pictures(_)) = (&mut data.target, &data.examples) {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use nuclet::{Kind, Model, PictureSource, Result};
 
+use super::label_columns::Wanted;
 use crate::array::{Array, Shape};
 use crate::table::{Roles, SampleFiles, Task};
 
@@ -45,6 +46,10 @@ pub struct DataOptions {
     #[command(flatten)]
     pub samples: SampleFiles,
 
+    /// Take the folders directly under DATA as the classes, although they look like the parts of a data set
+    #[arg(long, conflicts_with = "labels")]
+    pub outer_classes: bool,
+
     /// Leave out unreadable pictures, and say how many, instead of stopping
     #[arg(long)]
     pub skip_unreadable: bool,
@@ -85,6 +90,10 @@ impl DataOptions {
     /// The files that are read beside the data.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         [&self.labels, &self.samples.pheno, &self.samples.covar].into_iter().flatten().map(PathBuf::as_path)
+    }
+
+    pub(super) fn wanted_labels(&self) -> Wanted<'_> {
+        Wanted { named: self.target.as_deref(), other: self.training.groups.as_deref() }
     }
 
     pub(super) fn roles(&self) -> Roles {

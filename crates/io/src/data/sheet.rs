@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use nuclet::data::table::listed;
 use nuclet::{Error, Result};
 
 use crate::array::unzipped;
 use crate::{Naming, table};
 
-/// Headings that mark the labels, in any letter case.
-pub(super) const LABEL_NAMES: [&str; 6] = ["label", "class", "target", "labels", "category", "y"];
+/// What pandas, polars and R put above their row numbers, in lower case.
+const INDEX_NAMES: [&str; 5] = ["index", "level_0", "__index_level_0__", "row_nr", "...1"];
 
 pub(super) struct Sheet {
     /// Without the empty ones.
@@ -24,6 +23,14 @@ pub(super) struct Row {
 impl Row {
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
+    }
+
+    /// Of a header: whether a data frame may have written its row numbers in this column.
+    pub fn marks_index(&self, column: usize) -> bool {
+        match self.cell(column).to_lowercase().as_str() {
+            "" => column < self.cells.len(),
+            heading => INDEX_NAMES.contains(&heading) || heading.starts_with("unnamed: "),
+        }
     }
 }
 
@@ -53,31 +60,19 @@ impl Sheet {
         builder.delimiter(delimiter).has_headers(false).flexible(true);
         let row = |record: csv::StringRecord| Row {
             line: record.position().map_or(0, csv::Position::line),
-            cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
+            cells: record.iter().map(|cell| bare(cell).to_owned()).collect(),
         };
         // Valid text in flexible records cannot fail to parse.
         let rows = builder.from_reader(text.as_bytes()).into_records().flatten().map(row);
         Self { rows: rows.filter(|row| row.cells.iter().any(|cell| !cell.is_empty())).collect() }
     }
+}
 
-    /// The column `named`, or else one headed like labels, or else the only one beside the `key`.
-    pub fn label_column(header: Option<&Row>, rows: &[Row], key: Option<usize>, named: Option<&str>) -> Result<usize> {
-        let headings = header.map_or(&[][..], |header| &header.cells);
-        let headed = |name: &str| {
-            (0..headings.len()).find(|&column| Some(column) != key && headings[column].eq_ignore_ascii_case(name))
-        };
-        if let Some(name) = named {
-            return headed(name)
-                .ok_or_else(|| Error::Data(format!("there is no column '{name}' among [{}]", listed(headings))));
-        }
-        let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(1);
-        let is_used = |&column: &usize| Some(column) != key && rows.iter().any(|row| !row.cell(column).is_empty());
-        match (LABEL_NAMES.into_iter().find_map(headed), &(0..width).filter(is_used).collect::<Vec<_>>()[..]) {
-            (Some(column), _) | (None, &[column]) => Ok(column),
-            (None, []) => Err(Error::Data("it holds no labels".into())),
-            _ => Err(Error::Data(
-                "several columns could be the labels: head one 'label', or name it with --target".into(),
-            )),
-        }
-    }
+/// A cell without what cannot be seen at its ends, and without quotes that a space after the delimiter hid from the reader.
+fn bare(cell: &str) -> &str {
+    let trimmed = cell.trim_matches(|letter: char| {
+        letter.is_whitespace() || letter.is_control() || matches!(letter, '\u{200b}' | '\u{feff}')
+    });
+    let unquoted = || trimmed.strip_prefix('"')?.strip_suffix('"');
+    cell.starts_with(' ').then(unquoted).flatten().unwrap_or(trimmed)
 }
