@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use nuclet::{Picture, PictureSource, Progress, Result};
 
+use crate::pace::Pace;
+
 /// Work shorter than this shows no progress.
 const QUIET: Duration = Duration::from_millis(300);
 /// The time between lines of progress in a log, which cannot redraw a bar.
@@ -28,6 +30,7 @@ struct Phase {
     name: String,
     started: Instant,
     logged: Instant,
+    pace: Pace,
     bar: Option<ProgressBar>,
 }
 
@@ -110,14 +113,21 @@ impl Progress for Console {
         let mut current = self.phase.lock().expect("printing does not panic");
         current.take_if(|phase| phase.name != name);
         let now = Instant::now();
-        let phase = current.get_or_insert_with(|| Phase { name: name.into(), started: now, logged: now, bar: None });
+        let phase = current.get_or_insert_with(|| Phase {
+            name: name.into(),
+            started: now,
+            logged: now,
+            pace: Pace::new(done, total),
+            bar: None,
+        });
         let spent = now - phase.started;
+        let left = phase.pace.left(spent, done, total);
         if spent < QUIET || done == 0 {
             return;
         }
         let status = || {
-            let left = spent.mul_f64(total.saturating_sub(done) as f64 / done as f64).min(Duration::from_secs(1 << 30));
-            format!("{}%, {} left", 100 * done / total.max(1), HumanDuration(left))
+            let left = left.map(|left| format!(", {} left", HumanDuration(left)));
+            format!("{}%{}", 100 * done / total.max(1), left.unwrap_or_default())
         };
         if self.is_terminal {
             let bar = phase.bar.get_or_insert_with(|| {

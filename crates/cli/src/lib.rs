@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod inputs;
 mod outputs;
+mod pace;
 mod text;
 
 use std::ffi::OsString;
