@@ -32,13 +32,16 @@ class Estimator(BaseEstimator):
     n_jobs: int | None
     verbose: bool
 
-    def save(self, path: Path) -> None:
-        """Write the model file, which `nuclet.load`, the command and the Rust library read."""
-        self._fitted().save(path)
+    def save(self, path: Path, *, force: bool = False) -> None:
+        """Write the model file, which `nuclet.load`, the command and the Rust library read.
 
-    def export(self, path: Path) -> None:
-        """Write the model as an ONNX graph, as `nuclet export` does."""
-        self._fitted().export(path)
+        It replaces an earlier model, but any other file only with `force`.
+        """
+        self._fitted().save(path, force)
+
+    def export(self, path: Path, *, force: bool = False) -> None:
+        """Write the model as an ONNX graph, as `nuclet export` does. `force` is as for `save`."""
+        self._fitted().export(path, force)
 
     def evaluate(self, X: Any, y: Any = None) -> Report:
         """Measure the model on labelled examples, given as for `fit`."""

@@ -3,8 +3,9 @@
 import html
 import json
 from os import PathLike
-from pathlib import Path
 from typing import Any
+
+from nuclet._native import save_report
 
 
 class Report(dict[str, Any]):
@@ -21,9 +22,9 @@ class Report(dict[str, Any]):
         super().__init__(json.loads(figures))
         self.html = page
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the page, which needs no other file."""
-        Path(path).write_text(self.html, encoding="utf-8")
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the page, which needs no other file. It replaces an earlier report, or with `force` any file."""
+        save_report(path, self.html, force)
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.

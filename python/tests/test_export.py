@@ -126,6 +126,31 @@ def test_the_metadata_says_what_is_sure(lenet: nuclet.ImageClassifier, tmp_path:
     assert sure.any() and not sure[0] and (sure == lenet.is_sure(pictures)).all()
 
 
+def test_a_class_of_flat_pictures_is_kept(tmp_path: Path) -> None:
+    pictures, labels = glyphs(60)
+    pictures[labels == "ring"] = 30
+    model = nuclet.ImageClassifier(model="lenet", epochs=15).fit(pictures, labels)
+    assert (model.predict(pictures[labels == "ring"]) == "ring").all()
+    planes = pictures[:, None] / np.float32(255)
+    assert_agrees(exported(model, tmp_path), planes, model.predict_proba(pictures), EXACT)
+
+
+def test_the_metadata_gives_the_scale_of_deep_pictures(tmp_path: Path) -> None:
+    labels = np.array(["cool", "hot"] * 30)
+    heat = (glyphs(60)[0] * np.where(labels == "hot", 15, 3)[:, None, None]).astype(np.uint16)
+    model = nuclet.ImageClassifier(model="lenet", ignore="none", epochs=30).fit(
+        list(map(Image.fromarray, heat)), labels
+    )
+    for form in (heat[0], heat[0].astype(float), heat[0] / 4095, Image.fromarray(heat[0])):
+        np.testing.assert_allclose(model.predict_proba(form), model.predict_proba(heat)[:1], atol=1e-5)
+    assert model.score(heat[::2], labels[::2]) == model.score(heat[1::2], labels[1::2]) == 1
+
+    session = exported(model, tmp_path)
+    black, white = (float(session.get_modelmeta().custom_metadata_map[name]) for name in ("black", "white"))
+    assert (black, white) == (0, 4095)
+    assert_agrees(session, (heat[:, None] - black) / (white - black), model.predict_proba(heat), EXACT)
+
+
 def test_the_command_writes_the_same_graph(
     lenet: nuclet.ImageClassifier, command: Callable[..., str], tmp_path: Path
 ) -> None:

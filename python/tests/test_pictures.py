@@ -97,6 +97,7 @@ def test_further_training_learns_new_pictures_of_known_classes() -> None:
     squares = np.pad(np.full((3, 14, 14), 255, np.uint8), ((0, 0), (7, 7), (7, 7)))
     unlikely = model.predict_proba(squares)[0].argmin()
     assert model.fit_further(squares, [unlikely] * 3).predict(squares).tolist() == [unlikely] * 3
+    assert model.summary_["validation"] is None
     with pytest.raises(nuclet.DataError, match="no class '5'"):
         model.fit_further(squares, [5] * 3)
 
@@ -138,3 +139,42 @@ def test_errors_have_their_own_types_and_name_the_input(
     shutil.copytree(folder, tmp_path / "copy").joinpath("ring", "notes.txt").write_text("blurred")
     with pytest.warns(nuclet.NucletWarning, match="notes.txt"):
         assert len(lenet.predict(tmp_path / "copy")) == 60
+
+
+def test_a_file_of_another_kind_is_replaced_only_by_force(lenet: nuclet.ImageClassifier, tmp_path: Path) -> None:
+    path = tmp_path / "mine.csv"
+    path.write_text("a,b\n")
+    for write in (lenet.save, lenet.export, lenet.explain().save):
+        earlier = path.read_bytes()
+        with pytest.raises(FileExistsError, match="force=True"):
+            write(path)
+        assert path.read_bytes() == earlier
+        write(path, force=True)
+        write(path)
+        assert path.read_bytes() != earlier
+
+
+def test_a_pandas_sheet_is_matched_by_its_ids_and_splits_are_no_classes(
+    lenet: nuclet.ImageClassifier, folder: Path, tmp_path: Path
+) -> None:
+    for index, picture in enumerate(PICTURES):
+        Image.fromarray(picture).save(tmp_path / f"{index}.png")
+    order = np.random.default_rng(0).permutation(60)
+    sheet, path = pd.DataFrame({"id": order, "label": LABELS[order]}), tmp_path / ".labels.csv"
+    for frame in (sheet, pd.get_dummies(sheet)):
+        frame.to_csv(path)
+        assert lenet.score(tmp_path, path) == lenet.score(PICTURES, LABELS) > 0.9
+    for part in ("first", "second"):
+        shutil.copytree(folder, tmp_path / "parts" / part)
+    with pytest.raises(nuclet.DataError, match="parts of a data set"):
+        nuclet.ImageClassifier().fit(tmp_path / "parts")
+
+
+def test_moved_copies_with_arbitrary_labels_validate_at_chance() -> None:
+    rng = np.random.default_rng(0)
+    scenes = np.kron(rng.uniform(40, 210, (40, 8, 8)), np.ones((4, 4)))
+    frames = [scene[y : y + 28, x : x + 28] for scene in scenes for x, y in rng.integers(0, 4, (10, 2))]
+    X, y = np.array(frames) + rng.normal(0, 5, (400, 28, 28)), np.arange(400) // 10 % 2
+    model = nuclet.ImageClassifier(model="lenet", epochs=15, validation=0.3).fit(X, y)
+    low, high = model.summary_["validation"]["interval"]
+    assert model.score(X, y) > 0.75 and low < 0.5 < high

@@ -1,9 +1,9 @@
 //! Standard output and the files that commands write.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use nuclet::model::{check_writable, write_atomically};
+use nuclet::model::{FileKind, check_writable, write_atomically};
 use nuclet::{Error, Result};
 use nuclet_io::table::companions;
 use serde::Serialize;
@@ -20,12 +20,15 @@ pub struct Results {
     /// Also write a self-contained HTML report
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
+
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 impl Results {
-    /// See [`check`].
+    /// See [`Replacing::check`].
     pub fn check<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-        self.report.as_ref().map_or(Ok(()), |report| check(report, inputs))
+        self.report.as_ref().map_or(Ok(()), |report| self.replacing.check(report, FileKind::Report, inputs))
     }
 
     /// Writes the report if one is wanted, and prints the JSON or the text.
@@ -54,9 +57,27 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     print(&serde_json::to_string_pretty(value).expect("results are plain data"))
 }
 
-/// Finds out before any long work that `output` can be written, and that this would destroy no input.
-pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    check_writable(output)?;
+/// What an output may replace.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Replacing {
+    /// Let an output replace a file of another kind; an input is never replaced
+    #[arg(long, global = true)]
+    force: bool,
+}
+
+impl Replacing {
+    /// Finds out before any long work that `output` can be written, and that this would destroy nothing.
+    pub fn check<'a>(self, output: &Path, kind: FileKind, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        check_writable(output)?;
+        check_no_input(output, inputs)?;
+        match kind.check_replaceable(output) {
+            Err(error) if !self.force => Err(Error::Data(format!("{error} with --force"))),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn check_no_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     let Ok(real) = output.canonicalize() else { return Ok(()) };
     let reads = |input: &Path| {
         let is_part = companions(input).iter().any(|part| part.canonicalize().is_ok_and(|part| part == real));
@@ -82,9 +103,7 @@ pub fn is_same(a: &Path, b: &Path) -> bool {
 
 /// Whether a file inside an input folder is anything but an earlier model or report, which may be replaced.
 fn is_example(file: &Path) -> bool {
-    let mut start = [0; 6];
-    let read = std::fs::File::open(file).and_then(|mut file| file.read_exact(&mut start));
-    read.is_err() || ![b"NUCLET", b"<!DOCT"].contains(&&start)
+    !FileKind::Model.is_at(file) && !FileKind::Report.is_at(file)
 }
 
 /// Replaces a file atomically.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ab_glyph::{Font, FontRef, GlyphId, Rect, point};
 use nuclet::{Error, Labels, Picture, PictureSource, Progress, Result};
+use ttf_parser::{RawFace, Tag};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::picture::Walk;
@@ -26,7 +27,7 @@ pub fn draw_fonts(paths: &[PathBuf], text: &str, progress: &dyn Progress) -> Res
     let mut drawings = Drawings::new(text)?;
     for path in paths {
         if !path.metadata().map_err(Error::io(path))?.is_dir() {
-            drawings.add_file(path, progress)?;
+            drawings.add_file(path, true, progress)?;
             continue;
         }
         let is_font = |file: &PathBuf| {
@@ -38,7 +39,7 @@ pub fn draw_fonts(paths: &[PathBuf], text: &str, progress: &dyn Progress) -> Res
             return Err(Error::Data("the folder holds no TrueType or OpenType fonts".into())).naming(path);
         }
         for file in files {
-            match drawings.add_file(&file, progress) {
+            match drawings.add_file(&file, false, progress) {
                 Err(Error::Cancelled) => return Err(Error::Cancelled),
                 Err(error) => progress.warn(&format!("skipped {error}")),
                 Ok(()) => {}
@@ -98,9 +99,13 @@ impl Drawings {
         Ok(Self { characters, ..Self::default() })
     }
 
-    /// Adds a font, or each font of a collection.
-    fn add_file(&mut self, path: &Path, progress: &dyn Progress) -> Result<()> {
+    /// Adds a font, or each font of a collection. A symbol font must be named, and not merely lie in a folder.
+    fn add_file(&mut self, path: &Path, is_named: bool, progress: &dyn Progress) -> Result<()> {
         let bytes = std::fs::read(path).map_err(Error::io(path))?;
+        if !is_named && self.characters.iter().any(char::is_ascii) && is_symbol_font(&bytes) {
+            let cause = "a symbol font draws other shapes for ordinary characters; name its file to use it";
+            return Err(Error::Data(cause.into())).naming(path);
+        }
         let most = if bytes.starts_with(b"ttcf") { u32::MAX } else { 1 };
         let fonts: Vec<FontRef> =
             (0..most).map_while(|index| FontRef::try_from_slice_and_index(&bytes, index).ok()).collect();
@@ -162,6 +167,12 @@ impl PictureSource for Drawings {
     fn name(&self, index: usize) -> String {
         format!("'{}' in {}", self.labels[index], self.fonts[index])
     }
+}
+
+/// Whether the font's OS/2 table gives its IBM class as symbolic, or its PANOSE family as pictorial.
+fn is_symbol_font(bytes: &[u8]) -> bool {
+    let table = RawFace::parse(bytes, 0).ok().and_then(|face| face.table(Tag::from_bytes(b"OS/2")));
+    matches!(table.and_then(|table| table.get(30..33)), Some([12, _, _] | [_, _, 5]))
 }
 
 /// Half the glyph's advance at a size. Glyphs are placed by their advance, which keeps a display's `1` at the right.

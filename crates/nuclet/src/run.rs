@@ -1,6 +1,7 @@
 //! What long work needs beside its data: threads, a seed, and someone to report to.
 
 use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use rayon::prelude::*;
@@ -94,6 +95,21 @@ impl Run<'_> {
     /// See [`random::stream`].
     pub fn stream(&self, purpose: &str, index: u64) -> Random {
         random::stream(self.seed, purpose, index)
+    }
+
+    /// As [`Workers::map`], with progress. It counts finished pieces, since threads take them in no order.
+    pub fn map<T: Send>(
+        &self,
+        phase: &str,
+        count: usize,
+        work: impl Fn(usize) -> Result<T> + Send + Sync,
+    ) -> Result<Vec<T>> {
+        let done = AtomicUsize::new(0);
+        let counted = |index: usize| {
+            self.advance(phase, done.load(Ordering::Relaxed), count)?;
+            work(index).inspect(|_| _ = done.fetch_add(1, Ordering::Relaxed))
+        };
+        self.workers.map(count, counted).into_iter().collect()
     }
 
     /// Reports progress, and fails if the user asked to stop.

@@ -8,18 +8,21 @@ use nuclet::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+/// A fingerprint of the source code, from `build.rs`.
+pub const ENGINE: &str = env!("NUCLET_ENGINE");
+
 pub struct Ledger {
     folder: PathBuf,
-    /// Of the release and the data, so that a run on other data is never taken for this one.
+    /// Of the engine and the data, so that a run of other code or on other data is never taken for this one.
     fingerprint: DefaultHasher,
 }
 
 impl Ledger {
-    pub fn open(output: &Path, data: impl Hash) -> Result<Self> {
+    pub fn open(output: &Path, engine: &str, data: impl Hash) -> Result<Self> {
         let folder = output.join("runs");
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
         let mut fingerprint = DefaultHasher::new();
-        (env!("CARGO_PKG_VERSION"), data).hash(&mut fingerprint);
+        (engine, data).hash(&mut fingerprint);
         Ok(Self { folder, fingerprint })
     }
 
@@ -46,12 +49,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_run_is_recalled_only_for_the_same_data_and_settings() {
+    fn a_run_is_recalled_only_for_the_same_engine_data_and_settings() {
         let folder = tempfile::tempdir().unwrap();
-        let recall = |data: &str, settings, fresh: u32| {
-            Ledger::open(folder.path(), data).unwrap().recall(settings, || Ok(fresh))
+        let recall = |engine, data: &str, settings, fresh: u32| {
+            Ledger::open(folder.path(), engine, data).unwrap().recall(settings, || Ok(fresh))
         };
-        let results = [recall("a", "x", 1), recall("a", "x", 2), recall("b", "x", 3), recall("a", "y", 4)];
-        assert_eq!(results.map(Result::unwrap), [1, 1, 3, 4]);
+        let runs = [
+            (ENGINE, "a", "x", 1),
+            (ENGINE, "a", "x", 2),
+            (ENGINE, "b", "x", 3),
+            (ENGINE, "a", "y", 4),
+            ("changed", "a", "x", 5),
+        ];
+        assert_eq!(
+            runs.map(|(engine, data, settings, fresh)| recall(engine, data, settings, fresh).unwrap()),
+            [1, 1, 3, 4, 5]
+        );
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Setup;
 use crate::digits::Digits;
-use crate::ledger::Ledger;
+use crate::ledger::{ENGINE, Ledger};
 
 /// One trained network.
 #[derive(Serialize, Deserialize)]
@@ -45,7 +45,14 @@ impl<'a> Bench<'a> {
         setup: &'a Setup,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        Ok(Self { training, tests, seeds, setup, ledger: Ledger::open(&setup.output, (training, tests))?, progress })
+        Ok(Self {
+            training,
+            tests,
+            seeds,
+            setup,
+            ledger: Ledger::open(&setup.output, ENGINE, (training, tests))?,
+            progress,
+        })
     }
 
     /// One outcome for each seed.

@@ -1,7 +1,9 @@
 //! From the library's errors to Python's exceptions.
 
+use std::io::ErrorKind;
+
 use nuclet::Error;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
+use pyo3::exceptions::{PyFileExistsError, PyKeyboardInterrupt, PyOSError};
 use pyo3::{PyErr, import_exception};
 
 import_exception!(nuclet.errors, NucletError);
@@ -19,6 +21,9 @@ pub fn raise(error: Error) -> PyErr {
         // Python picks the subclass, such as FileNotFoundError, by the number.
         Error::Io { path, cause } => match cause.raw_os_error() {
             Some(number) => PyOSError::new_err((number, cause.kind().to_string(), path.into_os_string())),
+            None if cause.kind() == ErrorKind::AlreadyExists => {
+                PyFileExistsError::new_err(format!("{}: {cause} with force=True", path.display()))
+            }
             None => PyOSError::new_err(format!("{}: {cause}", path.display())),
         },
         Error::Cancelled => PyKeyboardInterrupt::new_err(()),

@@ -20,7 +20,7 @@ mod _native {
     use crate::error::raise;
     use crate::inputs::Buffer;
     #[pymodule_export]
-    use crate::model::{Model, scan_pairs};
+    use crate::model::{Model, save_report, scan_pairs};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,8 +1,8 @@
 //! The one native class. Results with structure go to Python as the JSON that the command prints.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use nuclet::model::write_atomically;
+use nuclet::model::{FileKind, write_atomically};
 use nuclet::stress::{self, StressOptions};
 use nuclet::tables::PairScan;
 use nuclet::{Error, Inputs, Options, PictureSource, Predictions, metrics};
@@ -46,12 +46,12 @@ impl Model {
         py.detach(|| nuclet::Model::load(path)).map(Self).map_err(raise)
     }
 
-    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.0.save(path)).map_err(raise)
+    fn save(&self, py: Python, path: PathBuf, force: bool) -> PyResult<()> {
+        py.detach(|| write(&path, FileKind::Model, &self.0.to_bytes(), force)).map_err(raise)
     }
 
-    fn export(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| write_atomically(&path, &self.0.to_onnx()?)).map_err(raise)
+    fn export(&self, py: Python, path: PathBuf, force: bool) -> PyResult<()> {
+        py.detach(|| write(&path, FileKind::Onnx, &self.0.to_onnx()?, force)).map_err(raise)
     }
 
     /// Afresh, or further from an `earlier` model.
@@ -193,6 +193,18 @@ pub fn scan_pairs(py: Python, data: Vec<Labelled>, options: &str, part: usize, p
     let (relay, workers) = (Relay::default(), workers(py, options.threads)?);
     let open = labelled::open(&data, Purpose::Training(options.model), workers);
     watched(py, &relay, None, || Ok(PairScan::new(open(&relay)?.dataset(), &options, part, parts, &relay)?.to_json()))
+}
+
+#[pyfunction]
+pub fn save_report(py: Python, path: PathBuf, page: &str, force: bool) -> PyResult<()> {
+    py.detach(|| write(&path, FileKind::Report, page.as_bytes(), force)).map_err(raise)
+}
+
+fn write(path: &Path, kind: FileKind, bytes: &[u8], force: bool) -> nuclet::Result<()> {
+    if !force {
+        kind.check_replaceable(path)?;
+    }
+    write_atomically(path, bytes)
 }
 
 fn to_json(result: &impl Serialize) -> String {

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use nuclet::metrics::{self, Evaluation};
+use nuclet::model::FileKind;
 use nuclet::random::Draw;
 use nuclet::run::Run;
 use nuclet::stress::{self, StressOptions, Stressor, Trial};
@@ -10,6 +11,7 @@ use nuclet_io::picture::{Tile, contact_sheet, encode_png};
 use nuclet_report::{evaluation_sections, joined, page, stress_section, training_section};
 
 use crate::console::Console;
+use crate::outputs::Replacing;
 use crate::{outputs, text};
 
 const EXAMPLES: &str = "\
@@ -29,6 +31,9 @@ pub struct Demo {
     /// The folder for the model, the picture of the results and the report
     #[arg(short, long, value_name = "FOLDER", default_value = "nuclet-demo")]
     output: PathBuf,
+
+    #[command(flatten)]
+    replacing: Replacing,
 
     /// The characters to learn
     #[arg(long, value_name = "CHARACTERS", default_value = "0123456789", allow_hyphen_values = true)]
@@ -52,7 +57,8 @@ impl Demo {
         std::fs::create_dir_all(&self.output).map_err(Error::io(&self.output))?;
         let paths = ["demo.nuclet", "demo-results.png", "demo-report.html", "demo-example.png"]
             .map(|name| self.output.join(name));
-        paths.iter().try_for_each(|path| outputs::check(path, []))?;
+        let kinds = [FileKind::Model, FileKind::Png, FileKind::Report, FileKind::Png];
+        paths.iter().zip(kinds).try_for_each(|(path, kind)| self.replacing.check(path, kind, []))?;
         console.catch_interrupts();
 
         console.say(&format!("training on {} clean pictures, drawn from built-in fonts", clean.target.len()));

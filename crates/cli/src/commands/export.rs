@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
+use nuclet::model::FileKind;
 use nuclet::{Model, Result};
 
 use crate::console::Console;
-use crate::outputs;
+use crate::outputs::{self, Replacing};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,12 +24,15 @@ pub struct Export {
     /// The ONNX file to write
     #[arg(short, long, value_name = "FILE.onnx")]
     output: PathBuf,
+
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 impl Export {
     pub fn run(self, console: &Console) -> Result<()> {
         let model = Model::load(&self.model)?;
-        outputs::check(&self.output, [&*self.model])?;
+        self.replacing.check(&self.output, FileKind::Onnx, [&*self.model])?;
         outputs::write(&self.output, &model.to_onnx()?)?;
         console.say(&format!("wrote {}", self.output.display()));
         Ok(())

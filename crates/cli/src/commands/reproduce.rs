@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use nuclet::Result;
+use nuclet::model::FileKind;
 use nuclet_papers::{Setup, higher_order, nucleus};
 
 use crate::console::Console;
-use crate::outputs;
+use crate::outputs::{self, Replacing};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,6 +23,9 @@ pub struct Reproduce {
     /// Print the tables as JSON
     #[arg(long, global = true)]
     json: bool,
+
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 #[derive(clap::Subcommand)]
@@ -42,13 +46,17 @@ enum Paper {
 impl Reproduce {
     pub fn run(self, console: &Console) -> Result<()> {
         console.catch_interrupts();
-        let (findings, report) = match &self.paper {
-            Paper::Nucleus { setup, backgrounds } => {
-                (nucleus::reproduce(setup, backgrounds, console)?, setup.output.join("nucleus.html"))
-            }
-            Paper::HigherOrder(setup) => {
-                (higher_order::reproduce(setup, console)?, setup.output.join("higher-order.html"))
-            }
+        let report = match &self.paper {
+            Paper::Nucleus { setup, .. } => setup.output.join("nucleus.html"),
+            Paper::HigherOrder(setup) => setup.output.join("higher-order.html"),
+        };
+        // The folder may not be there yet.
+        if report.exists() {
+            self.replacing.check(&report, FileKind::Report, [])?;
+        }
+        let findings = match &self.paper {
+            Paper::Nucleus { setup, backgrounds } => nucleus::reproduce(setup, backgrounds, console)?,
+            Paper::HigherOrder(setup) => higher_order::reproduce(setup, console)?,
         };
         outputs::write(&report, findings.page.as_bytes())?;
         console.say(&format!("wrote {}", report.display()));

@@ -1,12 +1,13 @@
 use std::path::{Path, PathBuf};
 
+use nuclet::model::FileKind;
 use nuclet::tables::PairScan;
 use nuclet::{Options, Result, Workers};
 use nuclet_io::data::TrainingData;
 use nuclet_io::{Data, DataOptions, Purpose};
 
 use crate::console::Console;
-use crate::outputs;
+use crate::outputs::{self, Replacing};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,6 +38,9 @@ pub struct Scan {
     output: PathBuf,
 
     #[command(flatten)]
+    replacing: Replacing,
+
+    #[command(flatten)]
     options: Options,
 
     #[command(flatten, next_help_heading = "Reading the data")]
@@ -48,10 +52,10 @@ pub struct Scan {
 
 impl Scan {
     pub fn run(self, console: &Console) -> Result<()> {
-        let Self { data, part, parts, output, options, reading, training } = self;
+        let Self { data, part, parts, output, replacing, options, reading, training } = self;
         options.check()?;
         let inputs = reading.files().chain([&*data]).chain(training.groups.iter().map(Path::new));
-        outputs::check(&output, inputs)?;
+        replacing.check(&output, FileKind::Scan, inputs)?;
         console.catch_interrupts();
 
         let (reading, workers) = (DataOptions { training, ..reading }, Workers::new(options.threads));

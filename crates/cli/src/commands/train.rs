@@ -1,6 +1,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use nuclet::data::Rendering;
+use nuclet::model::FileKind;
+use nuclet::run::Run;
 use nuclet::tables::PairScan;
 use nuclet::{Error, Model, Options, Progress, Result, Target, Workers};
 use nuclet_io::data::TrainingData;
@@ -9,6 +12,7 @@ use nuclet_io::picture::{encode_png, preview};
 use nuclet_io::{Data, DataOptions, Purpose};
 
 use crate::console::Console;
+use crate::outputs::Replacing;
 use crate::{outputs, text};
 
 const EXAMPLES: &str = "\
@@ -33,6 +37,9 @@ pub struct Train {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+
+    #[command(flatten)]
+    replacing: Replacing,
 
     /// Font files, or folders of them, to draw --text in; with or without DATA
     #[arg(long, value_name = "PATH", num_args = 1.., requires = "text", conflicts_with_all = ["pheno", "covar"])]
@@ -67,9 +74,9 @@ pub struct Train {
 impl Train {
     pub fn run(self, console: &Console) -> Result<()> {
         self.options.check()?;
-        outputs::check(&self.output, self.files())?;
+        self.replacing.check(&self.output, FileKind::Model, self.files())?;
         if let Some(preview) = &self.preview {
-            outputs::check(preview, self.files())?;
+            self.replacing.check(preview, FileKind::Png, self.files())?;
             if outputs::is_same(preview, &self.output) {
                 return Err(Error::Options("--preview and --output are the same file".into()));
             }
@@ -89,7 +96,10 @@ impl Train {
         });
         if let Some(path) = &self.preview {
             let (pictures, labels) = data.pictures()?;
-            outputs::write(path, &encode_png(&preview(pictures, labels)?))?;
+            let run = Run { seed: self.options.seed, workers: &Workers::new(self.options.threads), progress: console };
+            let rendering =
+                earlier.as_ref().map_or_else(|| Rendering::of(pictures, run), |model| Ok(model.rendering()))?;
+            outputs::write(path, &encode_png(&preview(&rendering.applied_to(pictures), labels)?))?;
             console.say(&format!("wrote {}", path.display()));
         }
         let model = match &earlier {

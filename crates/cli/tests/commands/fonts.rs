@@ -33,6 +33,18 @@ fn files_folders_and_collections_are_drawn_and_gaps_are_reported() {
 }
 
 #[test]
+fn a_symbol_font_is_used_only_if_it_is_named() {
+    let (scratch, mut symbols) = (Scratch::new(), dejavu::serif::regular().to_vec());
+    let entry = symbols.array_windows().position(|tag| tag == b"OS/2").unwrap();
+    let table = u32::from_be_bytes(*symbols[entry + 8..].first_chunk().unwrap());
+    symbols[table as usize + 30] = 12;
+    scratch.write("fonts/sans.ttf", dejavu::sans::regular());
+    scratch.write("fonts/symbols.ttf", symbols);
+    scratch.ok("train --font fonts --text 12 -o model --epochs 1").says("1 (1), 2 (1)").says("a symbol font");
+    scratch.ok("train --font fonts/sans.ttf fonts/symbols.ttf --text 12 -o model --epochs 1").says("1 (2), 2 (2)");
+}
+
+#[test]
 fn characters_keep_their_size_and_height_within_a_font() {
     let data = draw_built_in_fonts(BuiltIn::Training, "oO,'", &Silent).unwrap();
     let (pictures, labels) = data.pictures().unwrap();

@@ -41,7 +41,7 @@ pub fn raw_png([width, height]: [u32; 2], kind: [u8; 5], palette: &[u8], rows: &
     file
 }
 
-/// An uncompressed, little-endian TIFF of one sample a pixel. `tags` holds the further (tag, values), in order.
+/// An uncompressed, little-endian TIFF, by default of one sample a pixel. `tags` holds the further (tag, values).
 pub fn raw_tiff(image: &GrayImage, bits: u16, photometric: u16, tags: &[(u16, Vec<u16>)], samples: &[u8]) -> Vec<u8> {
     let (width, height) = (image.width() as u16, image.height() as u16);
     let first = [
@@ -53,7 +53,7 @@ pub fn raw_tiff(image: &GrayImage, bits: u16, photometric: u16, tags: &[(u16, Ve
         (278, height),
         (279, samples.len() as u16),
     ];
-    let entries: Vec<_> =
+    let entries: std::collections::BTreeMap<_, _> =
         first.map(|(tag, value)| (tag, vec![value])).into_iter().chain(tags.iter().cloned()).collect();
     let (mut data, mut directory) = (samples.to_vec(), (entries.len() as u16).to_le_bytes().to_vec());
     for (tag, values) in entries {

@@ -4,6 +4,8 @@ use image::imageops::{self, FilterType};
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma, Rgba, RgbaImage};
 use jpeg_encoder::ColorType;
 use nuclet_io::picture::decode_picture;
+use tiff::encoder::TiffEncoder;
+use tiff::encoder::colortype::Gray8;
 
 use crate::formats::{encoded, floats, jpeg, png, raw_png, raw_tiff};
 use crate::scratch::{SHAPES, SIDE, Scratch, shape};
@@ -123,6 +125,66 @@ fn palette_one_bit_interlaced_and_ink_pictures_are_plain() {
     let inks: Vec<u8> = inverse.iter().flat_map(|&black| [0, 0, 0, black]).collect();
     let ink = |(name, colour): (&str, _)| (name.to_owned(), jpeg(&inks, plain.dimensions(), colour, None));
     assert_plain(plain, &[("cmyk.jpg", ColorType::Cmyk), ("ycck.jpg", ColorType::CmykAsYcck)].map(ink), 6);
+}
+
+#[test]
+fn reversed_bits_big_tiff_and_unspecified_extra_samples_are_plain() {
+    let plain = &lopsided();
+    let lowest_first: Vec<u8> =
+        plain.chunks(8).map(|eight| eight.iter().rfold(0, |byte, pixel| byte << 1 | !pixel >> 7)).collect();
+    let mut encoder = fax::encoder::Encoder::new(fax::VecWriter::new());
+    for row in plain.chunks(SIDE as usize) {
+        let colours = row.iter().map(|&pixel| if pixel == 0 { fax::Color::Black } else { fax::Color::White });
+        encoder.encode_line(colours, SIDE).unwrap();
+    }
+    let group_4: Vec<u8> = encoder.finish().unwrap().finish().iter().map(|byte| byte.reverse_bits()).collect();
+    // Group 3 starts each row with an end of line, and has a code for each run, from a white one.
+    let mut group_3 = fax::VecWriter::new();
+    for row in plain.chunks(SIDE as usize) {
+        let runs = (row[0] > 0).then_some(0).into_iter().chain(row.chunk_by(PartialEq::eq).map(<[u8]>::len));
+        let codes =
+            runs.enumerate().map(|(at, run)| [&fax::maps::white::ENTRIES, &fax::maps::black::ENTRIES][at % 2][run].1);
+        [fax::maps::EOL]
+            .into_iter()
+            .chain(codes)
+            .try_for_each(|code| fax::BitWriter::write(&mut group_3, code))
+            .unwrap();
+    }
+    let group_3: Vec<u8> = group_3.finish().iter().map(|byte| byte.reverse_bits()).collect();
+    let mut big = std::io::Cursor::new(Vec::new());
+    TiffEncoder::new_big(&mut big).unwrap().write_image::<Gray8>(SIDE, 16, plain).unwrap();
+    let with_extra = |colours: usize| {
+        let samples: Vec<u8> = plain.iter().flat_map(|&pixel| [vec![pixel; colours], vec![0]].concat()).collect();
+        raw_tiff(plain, 8, 1 + u16::from(colours == 3), &[(277, vec![colours as u16 + 1]), (338, vec![0])], &samples)
+    };
+    let files = [
+        ("reversed.tif", raw_tiff(plain, 1, 0, &[(266, vec![2])], &lowest_first)),
+        ("fax.tif", raw_tiff(plain, 1, 0, &[(259, vec![4]), (266, vec![2])], &group_4)),
+        ("old-fax.tif", raw_tiff(plain, 1, 1, &[(259, vec![3]), (266, vec![2])], &group_3)),
+        ("big", big.into_inner()),
+        ("grey-extra.tif", with_extra(1)),
+        ("colour-extra.tif", with_extra(3)),
+    ];
+    assert_plain(plain, &files.map(|(name, bytes)| (name.to_owned(), bytes)), 0);
+}
+
+#[test]
+fn a_format_that_is_not_read_is_named_with_the_remedy() {
+    let (scratch, whole) = (Scratch::with_model(), jpeg(&lopsided(), (SIDE, 16), ColorType::Luma, None));
+    let frame = whole.array_windows().position(|&marker| marker == [0xff, 0xc0]).unwrap();
+    let changed = |at: usize, byte: u8| [&whole[..frame + at], &[byte], &whole[frame + at + 1..]].concat();
+    let files = [
+        ("HEIC", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic".to_vec()),
+        ("AVIF", b"\0\0\0\x1cftypmif1\0\0\0\0mif1avifmiaf".to_vec()),
+        ("JPEG XL", b"\xff\x0a\0\0".to_vec()),
+        ("arithmetic-coded JPEG", changed(1, 0xc9)),
+        ("lossless JPEG", changed(1, 0xc3)),
+        ("12-bit JPEG", changed(4, 12)),
+    ];
+    for (name, bytes) in files {
+        scratch.write("photo.jpg", bytes);
+        scratch.exits(1, "predict model photo.jpg").says(&format!("{name} pictures are not read: convert it to PNG"));
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Public test suites of picture formats.
+//! Public test suites of picture formats, and public data sets.
 
 use std::path::{Path, PathBuf};
 
@@ -49,4 +49,17 @@ fn photographs_of_every_orientation_are_upright() {
             assert!(picture.width() == width && difference < 0.08 * upright.len() as f32, "{kind} {orientation}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs ../shared/data/mnist"]
+fn handwritten_digits_are_validated_as_distinct_pictures() {
+    let (scratch, mnist) = (crate::scratch::Scratch::new(), suite("../mnist"));
+    let mut train = scratch.command("train --model lenet --epochs 1 -o model");
+    train.arg(mnist.join("train-images-idx3-ubyte.gz")).arg("--labels").arg(mnist.join("train-labels-idx1-ubyte.gz"));
+    assert!(train.output().unwrap().status.success());
+    let summary = scratch.ok("explain model --json").json()["summary"].take();
+    let [low, high] = [0, 1].map(|end| summary["validation"]["interval"][end].as_f64().unwrap());
+    let held = summary["class_validation"].as_array().unwrap().iter().map(|class| class["examples"].as_u64().unwrap());
+    assert!(high - low < 0.025 && held.into_iter().all(|examples| (170..500).contains(&examples)), "{summary}");
 }

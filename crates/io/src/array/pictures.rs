@@ -2,20 +2,22 @@
 
 use std::borrow::Cow;
 
-use nuclet::data::Samples;
+use nuclet::data::{Levels, Samples, ValueRange};
 use nuclet::{Error, Picture, PictureSource, Result};
 use nuclet_kernels::vectorised;
 
+use super::element::Kind;
 use super::layout::Layout;
 use super::{Array, Shape};
-use crate::picture::{Levels, check_pixels, flatten};
+use crate::picture::{check_pixels, flatten};
 
 /// The pictures of an array, converted as they are asked for.
 #[derive(Clone, Debug)]
 pub struct ArrayPictures<'a> {
     array: Array<'a>,
     layout: Layout,
-    levels: Levels,
+    /// `None` for ordinary bytes.
+    range: Option<ValueRange>,
 }
 
 impl<'a> Array<'a> {
@@ -28,17 +30,17 @@ impl<'a> Array<'a> {
         }
         let layout = self.layout(shape)?;
         check_pixels(layout.columns.extent, layout.rows.extent)?;
-        let levels = self.levels();
-        Ok(ArrayPictures { array: self, layout, levels })
+        let range = self.range();
+        Ok(ArrayPictures { array: self, layout, range })
     }
 
-    fn levels(&self) -> Levels {
+    fn range(&self) -> Option<ValueRange> {
         // One bright byte settles it, without a pass over the whole array.
-        if self.element.is_byte() && self.bytes.iter().any(|&byte| byte > 127) {
-            return Levels::BYTE;
+        if self.element.is_byte() && self.bytes.iter().any(|&byte| byte > 16) {
+            return None;
         }
         if let Some([low, high]) = self.floats().and_then(range_unless_negative) {
-            return Levels::spanning(low.into(), high.into());
+            return Some(ValueRange { low: low.into(), high: high.into(), integers: false });
         }
         let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
         self.element.numbers(&self.bytes, 0..self.bytes.len() / self.element.size, |value| {
@@ -46,7 +48,7 @@ impl<'a> Array<'a> {
                 (low, high) = (low.min(value), high.max(value));
             }
         });
-        Levels::spanning(low, high)
+        Some(ValueRange { low, high, integers: matches!(self.element.kind, Kind::Signed | Kind::Unsigned) })
     }
 
     /// The values, if they already lie in memory as this machine's float32.
@@ -75,14 +77,15 @@ impl PictureSource for ArrayPictures<'_> {
     }
 
     fn get(&self, index: usize) -> Result<Picture<'_>> {
-        let Self { array: Array { element, bytes, .. }, layout, levels } = self;
+        let Self { array: Array { element, bytes, .. }, layout, range } = self;
+        let levels = range.map_or(Levels::BYTE, ValueRange::levels);
         let (start, size) = (index * layout.pictures.stride, layout.size());
-        let samples = if element.is_byte() && *levels == Levels::BYTE {
+        let samples = if range.is_none() {
             Samples::Bytes(match layout.is_packed() {
                 true => Cow::Borrowed(&bytes[start..start + size]),
                 false => layout.positions(index).map(|position| bytes[position]).collect(),
             })
-        } else if let Some(floats) = self.array.floats().filter(|_| *levels == Levels::UNIT && layout.is_packed()) {
+        } else if let Some(floats) = self.array.floats().filter(|_| levels == Levels::UNIT && layout.is_packed()) {
             Samples::Floats(Cow::Borrowed(&floats[start..start + size]))
         } else {
             let mut floats = Vec::with_capacity(size);
@@ -94,6 +97,7 @@ impl PictureSource for ArrayPictures<'_> {
             floats.into()
         };
         flatten(layout.columns.extent, layout.rows.extent, layout.channels.extent, samples)
+            .map(|picture| picture.with_range(*range))
             .map_err(|error| Error::Data(format!("picture {index}: {error}")))
     }
 }

@@ -1,38 +1,21 @@
 //! Decoding a picture by its content, upright and at full contrast.
 
 use std::fs::File;
-use std::io::{BufReader, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use image::codecs::png::PngEncoder;
 use image::metadata::Orientation;
 use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageError, ImageFormat, ImageReader};
-use nuclet::data::{Samples, limits};
+use nuclet::data::{Samples, ValueRange, limits};
 use nuclet::{Error, Picture, Result};
 
-use super::{Levels, check_pixels, flatten, jpeg, tiff};
+use super::format::format_of;
+use super::{check_pixels, flatten, jpeg, tiff};
 use crate::Naming;
 
 /// The bytes of a file that are read before its format is known.
 const START: usize = 8192;
-/// Endings that promise a picture. The last few cannot be decoded, and are listed so that they are reported.
-const ENDINGS: [&str; 21] = [
-    "png", "jpg", "jpeg", "jpe", "jfif", "bmp", "dib", "tif", "tiff", "webp", "gif", "pnm", "pbm", "pgm", "ppm", "pam",
-    "heic", "heif", "avif", "jxl", "jp2",
-];
-
-/// Whether the file's ending, or else its header, says that it is a picture.
-pub fn is_picture_file(path: &Path) -> bool {
-    let has_header = || {
-        let reader = ImageReader::new(BufReader::new(File::open(path).ok()?));
-        reader.with_guessed_format().ok()?.into_dimensions().ok()
-    };
-    has_picture_ending(path) || (path.is_file() && has_header().is_some())
-}
-
-pub(crate) fn has_picture_ending(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
-}
 
 /// Reads a picture file; an error names it.
 pub fn read_picture(path: &Path) -> Result<Picture<'static>> {
@@ -45,7 +28,7 @@ pub fn read_reduced(path: &Path, least_side: usize) -> Result<Picture<'static>> 
     let read = || {
         let (mut file, mut bytes) = (File::open(path)?, Vec::with_capacity(START));
         // A foreign file may be huge, so the rest is read only behind a picture's signature.
-        if (&mut file).take(START as u64).read_to_end(&mut bytes)? == START && image::guess_format(&bytes).is_ok() {
+        if (&mut file).take(START as u64).read_to_end(&mut bytes)? == START && format_of(&bytes).is_ok() {
             file.read_to_end(&mut bytes)?;
         }
         Ok(bytes)
@@ -60,28 +43,26 @@ pub fn decode_picture(bytes: &[u8]) -> Result<Picture<'static>> {
 
 /// See [`read_reduced`].
 pub fn decode_reduced(bytes: &[u8], least_side: usize) -> Result<Picture<'static>> {
-    let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled).ok_or_else(|| {
-        let cause =
-            if bytes.is_empty() { "the file is empty" } else { "not a PNG, JPEG, BMP, TIFF, WebP, GIF or PNM picture" };
-        Error::Data(cause.into())
-    })?;
-    let (mut image, orientation) = match format {
+    let (mut image, orientation) = match format_of(bytes)? {
         ImageFormat::Jpeg => jpeg::decode(bytes, least_side),
-        ImageFormat::Tiff => decode_common(bytes, format).or_else(|error| tiff::decode(bytes).ok_or(error)),
-        _ => decode_common(bytes, format),
+        ImageFormat::Tiff => {
+            let bytes = &tiff::in_usual_bit_order(bytes);
+            decode_common(bytes, ImageFormat::Tiff).or_else(|error| tiff::decode(bytes).ok_or(error))
+        }
+        format => decode_common(bytes, format),
     }?;
     image.apply_orientation(orientation);
 
     let (width, height, channels) =
         (image.width() as usize, image.height() as usize, image.color().channel_count().into());
-    let samples = if let Some(words) = image.as_flat_samples_u16() {
+    let (samples, range) = if let Some(words) = image.as_flat_samples_u16() {
         deep(words.samples, channels, u16::MAX.into())
     } else if let Some(floats) = image.as_flat_samples_f32() {
         deep(floats.samples, channels, 1.0)
     } else {
-        image.into_bytes().into()
+        (image.into_bytes().into(), None)
     };
-    flatten(width, height, channels, samples)
+    Ok(flatten(width, height, channels, samples)?.with_range(range))
 }
 
 fn decode_common(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation)> {
@@ -105,16 +86,17 @@ fn undecodable(error: ImageError) -> Error {
 }
 
 /// Scales samples of more than 8 bits by the bits that they use; alpha keeps its full scale.
-fn deep<T: Copy + Into<f32>>(samples: &[T], channels: usize, opaque: f32) -> Samples<'static> {
+fn deep<T: Copy + Into<f32>>(samples: &[T], channels: usize, opaque: f32) -> (Samples<'static>, Option<ValueRange>) {
     let colours = if channels.is_multiple_of(2) { channels - 1 } else { channels };
     let values = samples.chunks_exact(channels).flat_map(|pixel| &pixel[..colours]).map(|&value| value.into());
     let (low, high) = values.fold((f32::MAX, f32::MIN), |(low, high), value: f32| (low.min(value), high.max(value)));
-    let levels = Levels::spanning(low.into(), high.into());
+    let range = ValueRange { low: low.into(), high: high.into(), integers: opaque > 1.0 };
+    let levels = range.levels();
     let scale = |(&value, channel): (&T, usize)| match channel < colours {
         true => levels.brightness(value.into()),
         false => value.into() / opaque,
     };
-    samples.iter().zip((0..channels).cycle()).map(scale).collect::<Vec<f32>>().into()
+    (samples.iter().zip((0..channels).cycle()).map(scale).collect::<Vec<f32>>().into(), Some(range))
 }
 
 /// The bytes of an 8-bit PNG file.

@@ -99,7 +99,7 @@ impl Display {
 
     /// The reading of a picture, and a row of probabilities for each cell; computed on the calling thread.
     pub fn read(&self, model: &Model, picture: &Picture) -> Result<(Reading, Probabilities)> {
-        let cells = self.split(picture)?;
+        let cells = self.split(&model.rendering().apply(picture.view()))?;
         let probabilities = model.predict_readable(&cells, &Workers::serial())?.0;
         let contrasts: Vec<f32> = cells.iter().map(|cell| self.blank.map_or(0.0, |_| contrast(cell))).collect();
         let faint = contrasts.iter().fold(LEAST_CONTRAST, |faint, contrast| faint.max(FAINT * contrast));

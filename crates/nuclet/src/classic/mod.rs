@@ -39,6 +39,8 @@ pub struct ClassicModel {
     pub(crate) framing: Framing,
     pub(crate) contrast: Contrast,
     pub(crate) rows: RowNetwork,
+    #[serde(default)]
+    knows_blank: bool,
 }
 
 /// Training pictures as a network's inputs.
@@ -69,7 +71,7 @@ pub(crate) fn fit(job: Job) -> Result<Fitted<ClassicModel>> {
     let size = if options.model == Kind::Lenet { lenet::frame(&survey) } else { survey.frame(AREAS, 1) };
     let framing = Framing::new(&survey, size, !options.ignore.names(crate::options::Nuisance::Colour));
     let frames = Frames::read(pictures, framing.frame, |_, picture, out| framing.apply(picture, out), run)?;
-    let HeldOut { split, mut notes } = hold_out(&frames, job);
+    let HeldOut { split, groups, mut notes } = hold_out(&frames, job)?;
 
     let contrast = asked.unwrap_or_else(|| {
         let sample: Vec<usize> = split.training.sample(&mut run.stream("contrast", 0), 1000).copied().collect();
@@ -89,9 +91,9 @@ pub(crate) fn fit(job: Job) -> Result<Fitted<ClassicModel>> {
     let mut rows = teacher.teach()?;
     notes.push(format!("Pictures are framed to {}{}.", framing.frame, contrast.description()));
     notes.extend(rows.notes());
-    let (validation, threshold) = scoring::calibrate(&mut rows.network, &examples, &split.validation, run).unzip();
+    let (validation, threshold) = scoring::calibrate(&mut rows.network, &examples, &split.validation, &groups, run);
     Ok(Fitted {
-        model: ClassicModel { framing, contrast, rows },
+        model: ClassicModel { framing, contrast, rows, knows_blank: frames.has_blank_class(labels.indices()) },
         validation,
         threshold,
         ignored: contrast.ignores(),
@@ -120,6 +122,10 @@ impl Reader for ClassicModel {
         self.prepare(picture, &mut input);
         let influence = network.influence(&input, math::argmax(&network.run(&input)));
         Inspection { seen: self.framing.picture(&input), influence: Some(influence) }
+    }
+
+    fn knows_blank(&self) -> bool {
+        self.knows_blank
     }
 
     fn check(&self, classes: usize) -> Result<()> {

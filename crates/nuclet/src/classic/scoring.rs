@@ -3,7 +3,7 @@
 use nuclet_kernels::{math, vectorised};
 
 use super::teacher::rows_of;
-use crate::network::{Network, Pass, Stage};
+use crate::network::{Layer, Network, Pass, Stage};
 use crate::run::Run;
 use crate::train::Examples;
 use crate::validation::Calibration;
@@ -30,14 +30,15 @@ pub(crate) fn read<T>(network: &Network, items: impl Iterator<Item = T>, prepare
     scores
 }
 
-/// Folds the best temperature for the `chosen` examples into the last weights. Returns the accuracy on them and the
-/// threshold for `sure`, unless there are none.
+/// Folds the best temperature for the `chosen` examples, of these `groups`, into the last weights. Returns the accuracy on them and the
+/// threshold for `sure`, unless they are too few.
 pub(crate) fn calibrate(
     network: &mut Network,
     examples: &dyn Examples,
     chosen: &[usize],
+    groups: &[u32],
     run: Run,
-) -> Option<(Scored, f32)> {
+) -> (Option<Scored>, Option<f32>) {
     let (classes, chunks): (_, Vec<&[usize]>) = (network.output().size(), chosen.chunks(network.pass_size()).collect());
     let scored = run.workers.map(chunks.len(), |chunk| {
         let (inputs, truth) = rows_of(examples, chunks[chunk], [network.input().size(), classes]);
@@ -45,15 +46,18 @@ pub(crate) fn calibrate(
     });
     let (scores, truth): (Vec<_>, Vec<_>) = scored.into_iter().unzip();
     let (scores, truth) = (scores.concat(), truth.concat());
+    let scored = (!chosen.is_empty()).then(|| Scored::classes(&scores, classes, &truth, groups));
+    let Some(Layer { stage: Stage::Nucleus(nucleus), parameters, .. }) =
+        network.layers().last().filter(|_| Calibration::covers(&truth, classes))
+    else {
+        return (scored, None);
+    };
     let Calibration { temperature, threshold } = Calibration::fit(&scores, classes, &truth);
-
-    let last = network.layers().last().filter(|_| !chosen.is_empty())?;
-    let Stage::Nucleus(nucleus) = &last.stage else { return None };
-    let (range, step, outputs) = (last.parameters.clone(), nucleus.step(), nucleus.neurons()..nucleus.targets());
+    let (range, step, outputs) = (parameters.clone(), nucleus.step(), nucleus.neurons()..nucleus.targets());
     for row in network.parameters_mut()[range].chunks_exact_mut(step) {
         row[outputs.clone()].iter_mut().for_each(|weight| *weight /= temperature);
     }
-    Some((Scored::classes(&scores, classes, &truth, &Vec::from_iter(0..truth.len() as u32)), threshold))
+    (scored, Some(threshold))
 }
 
 /// For a model that was read from a file.

@@ -1,17 +1,23 @@
 //! What models learn from and predict on.
 
 mod labels;
+mod levels;
 pub mod limits;
 mod picture;
+mod rendering;
 mod rows;
 mod split;
 pub mod table;
+mod transparency;
 
 pub use labels::{Labels, Target};
+pub use levels::{Levels, ValueRange};
 pub use picture::{Chain, Picture, PictureArray, PictureSource, Samples, Selection};
+pub use rendering::Rendering;
 pub use rows::LabelledRows;
 pub use split::Split;
 pub use table::Table;
+pub use transparency::Transparency;
 
 /// The examples, without their labels.
 #[derive(Clone, Copy)]

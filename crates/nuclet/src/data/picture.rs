@@ -4,8 +4,11 @@ use std::borrow::Cow;
 
 use nuclet_kernels::{math, vectorised};
 
-use super::limits;
+use super::{Transparency, ValueRange, limits};
 use crate::{Error, Result};
+
+/// A sample this large is a mistake, and its square would lose all the others.
+const FAR_OUTSIDE: f32 = 1e6;
 
 /// Brightness values: bytes from 0 to 255, or floats from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +52,8 @@ pub struct Picture<'a> {
     height: usize,
     channels: usize,
     samples: Samples<'a>,
+    range: Option<ValueRange>,
+    transparency: Option<Transparency>,
 }
 
 impl<'a> Picture<'a> {
@@ -61,11 +66,51 @@ impl<'a> Picture<'a> {
         }
         // Sizes, NaN's too, are ordered as their bits, and comparing integers vectorises.
         if let Samples::Floats(floats) = &samples
-            && vectorised!(floats.iter().fold(0, |most, value| most.max(value.abs().to_bits()))) >= 1e6_f32.to_bits()
+            && vectorised!(floats.iter().fold(0, |most, value| most.max(value.abs().to_bits())))
+                >= FAR_OUTSIDE.to_bits()
         {
             return Err(Error::Data("a pixel is NaN, infinite or far outside 0 to 1".into()));
         }
-        Ok(Self { width, height, channels, samples })
+        Ok(Self { width, height, channels, samples, range: None, transparency: None })
+    }
+
+    /// Records that the samples were scaled by the [levels](ValueRange::levels) of `range`, so that a model can put
+    /// them on its own scale.
+    pub fn with_range(self, range: Option<ValueRange>) -> Self {
+        Self { range, ..self }
+    }
+
+    /// Records how a transparent picture was made opaque. Fails unless there is an alpha for each pixel.
+    pub fn with_transparency(self, transparency: Transparency) -> Result<Self> {
+        if transparency.alpha.len() != self.width * self.height || !(0.0..=1.0).contains(&transparency.backdrop) {
+            return Err(Error::Data("transparency needs an alpha for each pixel, and a backdrop from 0 to 1".into()));
+        }
+        Ok(Self { transparency: Some(transparency), ..self })
+    }
+
+    pub(super) fn range(&self) -> Option<ValueRange> {
+        self.range
+    }
+
+    pub(super) fn transparency(&self) -> Option<&Transparency> {
+        self.transparency.as_ref()
+    }
+
+    /// A picture of the same shape, with as many other samples.
+    pub(super) fn repainted(&self, mut samples: Vec<f32>, transparency: Option<Transparency>) -> Picture<'static> {
+        samples
+            .iter_mut()
+            .for_each(|sample| *sample = math::min(math::max(*sample, -FAR_OUTSIDE / 2.0), FAR_OUTSIDE / 2.0));
+        Picture { samples: samples.into(), range: None, transparency, ..*self }
+    }
+
+    /// Whether every pixel has the same colour.
+    pub(crate) fn is_blank(&self) -> bool {
+        let step = self.channels;
+        match &self.samples {
+            Samples::Bytes(bytes) => bytes[step..] == bytes[..bytes.len() - step],
+            Samples::Floats(floats) => floats[step..] == floats[..floats.len() - step],
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -123,7 +168,7 @@ impl<'a> Picture<'a> {
 
     /// The same picture, sharing this one's samples.
     pub fn view(&self) -> Picture<'_> {
-        Picture { samples: self.samples.slice(0, self.samples.len()), ..*self }
+        Picture { samples: self.samples.slice(0, self.samples.len()), transparency: self.transparency.clone(), ..*self }
     }
 
     pub fn into_owned(self) -> Picture<'static> {
@@ -131,7 +176,7 @@ impl<'a> Picture<'a> {
             Samples::Bytes(bytes) => bytes.into_owned().into(),
             Samples::Floats(floats) => floats.into_owned().into(),
         };
-        Picture { width: self.width, height: self.height, channels: self.channels, samples }
+        Picture { samples, ..self }
     }
 }
 

@@ -18,6 +18,17 @@ impl Split {
     ///
     /// A continuous target passes one class; examples without groups each pass their own.
     pub fn new(classes: &[u32], groups: &[u32], share: f32, random: &mut Random) -> Self {
+        Self::among(classes, groups, |_| true, share, random)
+    }
+
+    /// As [`new`](Self::new), but holds out only groups whose examples all `qualify`.
+    pub(crate) fn among(
+        classes: &[u32],
+        groups: &[u32],
+        qualify: impl Fn(usize) -> bool,
+        share: f32,
+        random: &mut Random,
+    ) -> Self {
         let mut totals = vec![0_usize; classes.iter().max().map_or(0, |&last| last as usize + 1)];
         classes.iter().for_each(|&class| totals[class as usize] += 1);
         let wanted = |class: usize| (totals[class] as f32 * share).ceil() as usize;
@@ -29,7 +40,7 @@ impl Split {
 
         let mut held = vec![0; totals.len()];
         let mut held_out = vec![false; classes.len()];
-        for group in members {
+        for group in members.into_iter().filter(|group| group.iter().all(|&example| qualify(example))) {
             let mut counts = BTreeMap::new();
             group.iter().for_each(|&example| *counts.entry(classes[example] as usize).or_insert(0) += 1);
             let needed: usize =

@@ -34,6 +34,8 @@ use crate::{Picture, Result, Workers};
 pub struct HigherOrderModel {
     terms: Terms,
     network: Network,
+    #[serde(default)]
+    knows_blank: bool,
 }
 
 pub(crate) fn fit(job: Job) -> Result<Fitted<HigherOrderModel>> {
@@ -53,7 +55,7 @@ pub(crate) fn fit(job: Job) -> Result<Fitted<HigherOrderModel>> {
         }
     };
     let frames = Frames::read(pictures, terms.framing.frame, read, run)?;
-    let HeldOut { split, mut notes } = hold_out(&frames, job);
+    let HeldOut { split, groups, mut notes } = hold_out(&frames, job)?;
 
     let fill = |example: usize, out: &mut [f32]| match kept.get(example).and_then(OnceLock::get) {
         Some(sums) => out.copy_from_slice(sums),
@@ -65,11 +67,12 @@ pub(crate) fn fit(job: Job) -> Result<Fitted<HigherOrderModel>> {
     };
     let examples = units::Summed { fill: &fill, count: terms.count(), labels: labels.indices(), classes };
     let mut network = units::train(examples, &split.training, terms.are_shared(), options, run)?;
-    let (validation, threshold) = scoring::calibrate(&mut network, &examples, &split.validation, run).unzip();
+    let (validation, threshold) = scoring::calibrate(&mut network, &examples, &split.validation, &groups, run);
 
     notes.push(format!("Each class has {} weights: {}.", terms.count() + 1, terms.description()));
     let ignored = terms.ignores();
-    Ok(Fitted { model: HigherOrderModel { terms, network }, validation, threshold, ignored, notes })
+    let model = HigherOrderModel { terms, network, knows_blank: frames.has_blank_class(labels.indices()) };
+    Ok(Fitted { model, validation, threshold, ignored, notes })
 }
 
 impl Reader for HigherOrderModel {
@@ -82,6 +85,10 @@ impl Reader for HigherOrderModel {
         let mut frame = vec![0.0; framing.frame.size()];
         framing.apply(picture, &mut frame);
         Inspection { seen: framing.picture(&frame), influence: None }
+    }
+
+    fn knows_blank(&self) -> bool {
+        self.knows_blank
     }
 
     fn check(&self, classes: usize) -> Result<()> {

@@ -1,13 +1,13 @@
 //! The model file: a fixed header, then the model as MessagePack. `docs/model-file.md` describes it.
 
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
-use super::{Body, Model};
+use super::{Body, FileKind, Model, write_atomically};
 use crate::options::check_threshold;
 use crate::{Error, Result};
 
-const MAGIC: &[u8; 8] = b"NUCLET\r\n";
+pub(super) const MAGIC: &[u8; 8] = b"NUCLET\r\n";
 const VERSION: u32 = 2;
 /// Magic, version, checksum and length.
 const HEADER: usize = 8 + 4 + 4 + 8;
@@ -32,8 +32,10 @@ impl Model {
         Ok(model)
     }
 
-    /// Replaces the file atomically.
+    /// Writes the file atomically. It replaces an earlier model, but no other file: to force that, pass
+    /// [`to_bytes`](Self::to_bytes) to [`write_atomically`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        FileKind::Model.check_replaceable(path.as_ref())?;
         write_atomically(path.as_ref(), &self.to_bytes())
     }
 
@@ -54,6 +56,7 @@ impl Model {
 
     fn check(&self) -> Result<()> {
         check_threshold(self.threshold)?;
+        self.rendering.check()?;
         let classes = self.labels.len();
         match &self.body {
             _ if self.summary.class_counts.len() != classes => Err(Error::Data("its class counts are wrong".into())),
@@ -82,45 +85,4 @@ fn checked_body(bytes: &[u8]) -> Result<(u64, &[u8])> {
     } else {
         Ok((version, body))
     }
-}
-
-/// Writes a whole file or nothing: a full disk or a kill leaves an earlier file as it was.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        // A link keeps pointing at its file, which is replaced.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut file = temporary_beside(&path)?;
-        if let Ok(earlier) = path.metadata() {
-            file.as_file().set_permissions(earlier.permissions())?;
-        }
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(Error::io(path))
-}
-
-/// Finds out before long work whether [`write_atomically`] could write here.
-pub fn check_writable(path: &Path) -> Result<()> {
-    temporary_beside(path).map(drop).map_err(Error::io(path))
-}
-
-fn temporary_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
-    let refuse = |cause: &str| Err(std::io::Error::other(format!("cannot be written: {cause}")));
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    match path.metadata() {
-        Ok(earlier) if earlier.is_dir() => return refuse("it is a folder"),
-        Ok(earlier) if !earlier.is_file() => return refuse("it is not an ordinary file"),
-        Ok(earlier) if earlier.permissions().readonly() => return refuse("it is read-only"),
-        _ if path.as_os_str().is_empty() || path.to_string_lossy().ends_with(std::path::is_separator) => {
-            return refuse("it does not name a file");
-        }
-        _ if !folder.is_dir() => return refuse("its folder does not exist"),
-        _ => {}
-    }
-    let mut builder = tempfile::Builder::new();
-    // The default of 0600 would hide the model from a service's account; the umask still applies.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    builder.prefix(".nuclet-").tempfile_in(folder).or_else(|error| refuse(&error.kind().to_string()))
 }

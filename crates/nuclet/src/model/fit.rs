@@ -1,7 +1,7 @@
 //! From a dataset to a model: the checks that every kind shares, and the choice of kind.
 
 use super::{Body, Model, Summary};
-use crate::data::{Dataset, limits};
+use crate::data::{Dataset, Rendering, limits};
 use crate::options::Nuisance;
 use crate::run::Run;
 use crate::tables::{PairScan, TableJob};
@@ -56,6 +56,7 @@ impl Model {
         options.check()?;
         check_dataset(data)?;
         let run = Run { seed: options.seed, workers: &Workers::new(options.threads), progress };
+        let mut rendering = Rendering::default();
         let fitted = match (data.inputs, data.target) {
             (Inputs::Table(table), target) => {
                 TableJob { table, target, groups: data.groups, scans, options, run }.fit()?.map(Body::Table)
@@ -67,6 +68,8 @@ impl Model {
                 return Err(Error::Data("picture models need classes, but the labels are continuous values".into()));
             }
             (Inputs::Pictures(pictures), Target::Classes(labels)) => {
+                rendering = Rendering::of(pictures, run)?;
+                let pictures = &rendering.applied_to(pictures);
                 let job = Job { pictures, labels, groups: data.groups, options, run };
                 match options.model {
                     Kind::Auto => robust::fit(job)?.map(Body::Robust),
@@ -95,8 +98,9 @@ impl Model {
                 validation,
                 class_validation,
                 ignored,
-                notes,
+                notes: rendering.notes().chain(notes).collect(),
             },
+            rendering,
             body,
         })
     }
@@ -122,17 +126,23 @@ impl Model {
         let known = labels.names().iter().map(class_of).collect::<Result<Vec<usize>>>()?;
         let classes: Vec<u32> = labels.indices().iter().map(|&index| known[index as usize] as u32).collect();
         let run = Run { seed: options.seed, workers: &Workers::new(options.threads), progress };
+        let pictures = &self.rendering.applied_to(pictures);
         let body = Body::Robust(Box::new(robust::train_further(model, pictures, &classes, options.epochs, run)?));
 
-        let mut summary = self.summary.clone();
+        // The earlier score is that of another model.
+        let mut summary = Summary { validation: None, class_validation: Vec::new(), ..self.summary.clone() };
         summary.examples += classes.len();
         classes.iter().for_each(|&class| summary.class_counts[class as usize] += 1);
-        summary.notes.push(format!("Trained further on {} pictures, after it was validated.", classes.len()));
+        summary.notes.push(format!(
+            "Trained further on {} pictures: evaluate it on others to learn its accuracy.",
+            classes.len()
+        ));
         Ok(Self {
             kind: self.kind,
             labels: self.labels.clone(),
             threshold: options.threshold.unwrap_or(self.threshold),
             summary,
+            rendering: self.rendering,
             body,
         })
     }

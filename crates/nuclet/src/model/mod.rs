@@ -2,12 +2,13 @@
 
 mod file;
 mod fit;
+mod output;
 mod predictions;
 mod reader;
 mod summary;
 
-pub use file::{check_writable, write_atomically};
 pub(crate) use fit::{Fitted, Job};
+pub use output::{FileKind, check_writable, write_atomically};
 pub use predictions::{Predictions, Probabilities, Verdict};
 pub use reader::Inspection;
 pub(crate) use reader::Reader;
@@ -17,6 +18,7 @@ pub use summary::{Explanation, Summary};
 pub use crate::validation::{ClassValidation, Validation};
 
 use crate::classic::ClassicModel;
+use crate::data::Rendering;
 use crate::data::table::Numbers;
 use crate::higher_order::HigherOrderModel;
 use crate::options::check_threshold;
@@ -32,6 +34,8 @@ pub struct Model {
     labels: Vec<String>,
     threshold: f32,
     summary: Summary,
+    #[serde(default)]
+    rendering: Rendering,
     pub(crate) body: Body,
 }
 
@@ -70,6 +74,11 @@ impl Model {
     pub fn with_threshold(self, threshold: f32) -> Result<Self> {
         check_threshold(threshold)?;
         Ok(Self { threshold, ..self })
+    }
+
+    /// The scale and the backdrop of the training pictures, which prediction applies to every picture.
+    pub fn rendering(&self) -> Rendering {
+        self.rendering
     }
 
     /// The table model, unless this model reads pictures.
@@ -121,13 +130,14 @@ impl Model {
         pictures: &dyn PictureSource,
         workers: &Workers,
     ) -> Result<(Probabilities, Vec<(usize, Error)>)> {
+        let pictures = &self.rendering.applied_to(pictures);
         let (values, unreadable) = reader::read_all(self.reader()?, self.labels.len(), pictures, workers);
         Ok((Probabilities::new(self.labels.len(), values, self.threshold), unreadable))
     }
 
     /// What the model sees of a picture, and which pixels decided.
     pub fn inspect(&self, picture: &Picture) -> Result<Inspection> {
-        Ok(self.reader()?.inspect(picture))
+        Ok(self.reader()?.inspect(&self.rendering.apply(picture.view())))
     }
 
     /// What the model has learned, as far as its kind can tell.

@@ -1,7 +1,6 @@
 //! Running any picture model over a set of pictures.
 
 use super::Probabilities;
-use crate::data::Samples;
 use crate::{Error, Picture, PictureSource, Result, Workers};
 
 /// Pictures that one thread takes at a time: whole passes for most networks.
@@ -16,6 +15,9 @@ pub(crate) trait Reader: Sync {
 
     fn inspect(&self, picture: &Picture) -> Inspection;
 
+    /// Whether it learned a class of pictures of one flat colour, such as an empty tray.
+    fn knows_blank(&self) -> bool;
+
     /// After loading: whether the parts fit together, so that reading cannot panic.
     fn check(&self, classes: usize) -> Result<()>;
 }
@@ -29,7 +31,7 @@ pub struct Inspection {
     pub influence: Option<Vec<f32>>,
 }
 
-/// Blank and unreadable pictures get even probabilities; the unreadable ones are listed.
+/// Unreadable pictures get even probabilities, as do blank ones unless they are a class; the unreadable ones are listed.
 pub(crate) fn read_all(
     reader: &dyn Reader,
     classes: usize,
@@ -46,7 +48,7 @@ pub(crate) fn read_all(
         let mut rows = Vec::with_capacity(chunk);
         let mut shown = indices.clone().filter_map(|index| {
             let picture = pictures.get(index).map_err(|error| unreadable.push((index, error))).ok()?;
-            (!is_blank(&picture)).then(|| rows.push(index - indices.start)).map(|()| picture)
+            (reader.knows_blank() || !picture.is_blank()).then(|| rows.push(index - indices.start)).map(|()| picture)
         });
         let read = reader.read(&mut shown, spare);
         let mut values = vec![Probabilities::even(classes); indices.len() * classes];
@@ -57,12 +59,4 @@ pub(crate) fn read_all(
     });
     let (values, unreadable): (Vec<_>, Vec<_>) = chunks.into_iter().unzip();
     (values.concat(), unreadable.into_iter().flatten().collect())
-}
-
-fn is_blank(picture: &Picture) -> bool {
-    let step = picture.channels();
-    match picture.samples() {
-        Samples::Bytes(bytes) => bytes[step..] == bytes[..bytes.len() - step],
-        Samples::Floats(floats) => floats[step..] == floats[..floats.len() - step],
-    }
 }

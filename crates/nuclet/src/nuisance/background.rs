@@ -7,8 +7,15 @@ use super::{Plane, Studio, Subject};
 use crate::random::{Draw, Random};
 
 impl Studio {
-    /// Puts a field behind the ink or, where there is no mask, adds a faint one.
-    pub(super) fn background(&self, subject: &Subject, planes: &mut [Plane], busy: bool, random: &mut Random) {
+    /// Puts a field behind the ink and its `mask` or, on a background that is not plain, adds a faint one.
+    pub(super) fn background(
+        &self,
+        subject: &Subject,
+        mask: Option<&Plane>,
+        planes: &mut [Plane],
+        busy: bool,
+        random: &mut Random,
+    ) {
         let mut field = self.textures.field(self.size, random);
         if !subject.plain {
             let depth = random.uniform(0.0, 0.6);
@@ -25,9 +32,11 @@ impl Studio {
         // As shares of the way from the paper to the ink.
         let top = if busy { random.uniform(0.6, 1.15).min(1.0) } else { random.uniform(0.1, 0.7) };
         let bottom = top * random.uniform(0.0, 0.6);
-        let hidden = opacity(planes);
+        let mut hidden = opacity(planes);
+        mask.inspect(|mask| hidden.combine(&mask.values, math::max));
         if let [plane] = planes {
             field.update(|field| bottom + (top - bottom) * field);
+            mask.inspect(|mask| field.combine(&mask.values, |field, mask| field * (1.0 - mask)));
             let blend = random.uniform(0.0, 1.0);
             // The ink is the lighter of the two, or the background's negative, or lies over it, evenly or mottled.
             if blend < 0.45 {

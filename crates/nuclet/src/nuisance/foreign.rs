@@ -13,7 +13,7 @@ impl Studio {
 
     /// A bare texture, a textured lump, a scribble or a sign.
     pub fn foreign(&self, channels: usize, random: &mut Random) -> Subject {
-        let ink = match random.below(50) {
+        let ink = match if self.knows_blank() { 9 + random.below(41) } else { random.below(50) } {
             0..3 => Plane::filled(self.size, 0.0),
             3..9 => return self.bare(channels, random),
             9..24 => self.lump(random),

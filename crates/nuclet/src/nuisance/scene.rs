@@ -1,9 +1,11 @@
 //! The recipe: how likely and how strong each nuisance is.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::reshaping::reweigh;
-use super::{Pose, Subject, Textures};
+use super::{Plane, Pose, Subject, Textures};
 use crate::random::{Draw, Random};
 use crate::run::Run;
 
@@ -44,11 +46,21 @@ pub struct Shot<'a> {
 pub struct Studio {
     pub(super) size: [usize; 2],
     pub(super) textures: Textures,
+    knows_blank: bool,
 }
 
 impl Studio {
     pub fn new(size: [usize; 2], run: Run) -> Self {
-        Self { size, textures: Textures::new(size, run) }
+        Self { size, textures: Textures::new(size, run), knows_blank: false }
+    }
+
+    /// With a class of blank pictures, a background with nothing on it is that class, and no foreign picture.
+    pub fn knowing_blank(self, knows_blank: bool) -> Self {
+        Self { knows_blank, ..self }
+    }
+
+    pub fn knows_blank(&self) -> bool {
+        self.knows_blank
     }
 
     pub fn textures(&self) -> &Textures {
@@ -87,7 +99,12 @@ impl Studio {
     /// Fills `out` with a shot among random nuisances.
     pub fn stage(&self, shot: Shot, ranges: &Ranges, random: &mut Random, out: &mut [f32]) {
         let Shot { subject, others, pose, busy } = shot;
-        let mut planes = pose.apply(&subject.ink, self.size, subject.plain.then_some(0.0), random);
+        let layers: Cow<[Plane]> = match &subject.mask {
+            Some(mask) => subject.ink.iter().chain([mask]).cloned().collect(),
+            None => subject.ink.as_slice().into(),
+        };
+        let mut planes = pose.apply(&layers, self.size, subject.plain.then_some(0.0), random);
+        let mask = planes.pop_if(|_| subject.mask.is_some());
         if subject.plain && planes.len() == 1 {
             reweigh(&mut planes[0], ranges.size * if busy { 0.4 } else { 1.0 }, random);
         }
@@ -103,7 +120,7 @@ impl Studio {
                 self.surround(subject, pose, others, &mut planes, random);
             }
             if busy || random.chance(0.5) {
-                self.background(subject, &mut planes, busy, random);
+                self.background(subject, mask.as_ref(), &mut planes, busy, random);
             }
         }
         if ranges.lighting && random.chance(0.2 * calm) {
@@ -125,5 +142,32 @@ impl Studio {
                 .zip(&plane.values)
                 .for_each(|(out, value)| *out = paper + contrast * value);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Picture, Silent, Workers};
+
+    #[test]
+    fn no_background_shows_through_a_mask() {
+        let run = Run { seed: 0, workers: &Workers::serial(), progress: &Silent };
+        let (studio, random) = (Studio::new([24; 2], run), &mut run.stream("masks", 0));
+        let disc = |radius: f32| Plane::from_fn([24; 2], |x, y| f32::from((x - 11.5).hypot(y - 11.5) < radius));
+        let mask = Picture::new(24, 24, 1, disc(9.0).values).unwrap();
+        // A dot on a disc of the paper's colour, and a pixel of that disc.
+        let (dot, pixel) = (Subject::drawn(disc(2.0), 1), 12 * 24 + 18);
+        let mut clean_views = |subject: Subject| {
+            let (ranges, mut view) = (Ranges { background: true, ..Ranges::default() }, [0.0; 24 * 24]);
+            let is_clean = |_: &usize| {
+                let shot =
+                    Shot { subject: &subject, others: &|_| dot.clone(), pose: Pose::about([11.5; 2]), busy: true };
+                studio.stage(shot, &ranges, random, &mut view);
+                view[pixel].abs() < 0.01
+            };
+            (0..200).filter(is_clean).count()
+        };
+        assert!(clean_views(dot.clone()) < 20 && clean_views(dot.clone().masked(&mask)) > 170);
     }
 }

@@ -20,6 +20,8 @@ pub struct Subject {
     pub contrast: f32,
     /// Whether the background is plain, so that the ink is its own mask.
     pub plain: bool,
+    /// A transparent drawing's alpha, which also covers its parts of the paper's colour.
+    pub mask: Option<Plane>,
 }
 
 impl Subject {
@@ -46,12 +48,23 @@ impl Subject {
             .flat_map(|x| [x, (height - 1) * width + x])
             .chain((0..height).flat_map(|y| [y * width, y * width + width - 1]));
         let even = border.filter(|&pixel| ink.iter().all(|plane| plane.values[pixel].abs() < PLAIN_WITHIN)).count();
-        Self { ink, paper, contrast, plain: even as f32 > PLAIN_SHARE * 2.0 * (width + height) as f32 }
+        Self { ink, paper, contrast, plain: even as f32 > PLAIN_SHARE * 2.0 * (width + height) as f32, mask: None }
+    }
+
+    /// The same, cut out by a grey picture of its size.
+    pub fn masked(self, mask: &Picture) -> Self {
+        let mask = Plane { width: mask.width(), height: mask.height(), values: mask.to_floats() };
+        Self { plain: true, mask: Some(mask), ..self }
+    }
+
+    /// For a blank picture: nuisances are drawn in units of the contrast, so it gets the most that its paper allows.
+    pub fn bare_paper(self) -> Self {
+        Self { contrast: f32::from(self.paper[0] < 0.5) - self.paper[0], ..self }
     }
 
     /// White on black.
     pub fn drawn(ink: Plane, channels: usize) -> Self {
-        Self { ink: vec![ink; channels], paper: [0.0; 3], contrast: 1.0, plain: true }
+        Self { ink: vec![ink; channels], paper: [0.0; 3], contrast: 1.0, plain: true, mask: None }
     }
 
     /// The centre and the half-sides of the box round the ink; the whole picture's unless the background is plain.

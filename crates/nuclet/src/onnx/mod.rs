@@ -19,6 +19,7 @@ use prost::Message;
 use proto::{ModelProto, OperatorSetIdProto, StringStringEntryProto};
 use serde_json::json;
 
+use crate::data::{Levels, Rendering};
 use crate::model::Body;
 use crate::{Error, Model, Result};
 
@@ -34,6 +35,12 @@ impl Model {
         let (graph, classes) = (Graph::default(), self.labels().len());
         let mut metadata = vec![("labels", json!(self.labels()).to_string())];
         metadata.extend((classes > 0).then(|| ("threshold", self.threshold().to_string())));
+        let Rendering { levels, backdrop } = self.rendering();
+        if self.table_model().is_none() {
+            let Levels { black, white } = levels.unwrap_or(Levels::BYTE);
+            metadata.extend([("black", black.to_string()), ("white", white.to_string())]);
+            metadata.extend(backdrop.map(|grey| ("backdrop", grey.to_string())));
+        }
         let result = match &self.body {
             Body::Robust(model) => pictures::robust(&graph, model, classes)?,
             Body::Classic(model) => pictures::classic(&graph, model, classes)?,

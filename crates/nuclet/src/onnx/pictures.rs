@@ -5,6 +5,7 @@ use super::network::{self, Flow};
 use super::prepare::Planes;
 use super::{object, scene};
 use crate::classic::{ClassicModel, Contrast};
+use crate::model::Reader;
 use crate::network::Shape;
 use crate::robust::symmetry::{HEADROOM, KNOWN_GAIN, LEAST_NONE, Symmetry, TURNS, none_boost};
 use crate::robust::{LEAST_KNOWN, RobustModel, Sight};
@@ -22,7 +23,7 @@ pub(super) fn classic<'g>(graph: &'g Graph, model: &ClassicModel, classes: usize
         }
     };
     let scores = network::run(&model.rows.network, Flow::Planes(frames.value))?;
-    Ok(unless_blank(pictures, scores.map("Softmax"), classes))
+    Ok(unless_blank(model, pictures, scores.map("Softmax"), classes))
 }
 
 pub(super) fn robust<'g>(graph: &'g Graph, model: &RobustModel, classes: usize) -> Result<Value<'g>> {
@@ -46,7 +47,7 @@ pub(super) fn robust<'g>(graph: &'g Graph, model: &RobustModel, classes: usize) 
     }
     let (scores, even) = (scores / model.temperature, Probabilities::even(classes));
     let known = (graph.scalar(1.0) - scores.map("Softmax").slice(1, classes..width)).with("Max", LEAST_KNOWN);
-    Ok(unless_blank(pictures, (scores.slice(1, 0..classes).map("Softmax") - even) * known + even, classes))
+    Ok(unless_blank(model, pictures, (scores.slice(1, 0..classes).map("Softmax") - even) * known + even, classes))
 }
 
 /// As [`Symmetry::combine`].
@@ -76,8 +77,11 @@ fn input(graph: &Graph, shape: Shape) -> Planes<'_> {
     Planes { value: graph.input(&[shape.channels, shape.height, shape.width]), shape }
 }
 
-/// A picture of one colour gets even probabilities.
-fn unless_blank<'g>(pictures: Planes<'g>, probabilities: Value<'g>, classes: usize) -> Value<'g> {
+/// A picture of one colour gets even probabilities, unless the model has a class of them.
+fn unless_blank<'g>(model: &dyn Reader, pictures: Planes<'g>, probabilities: Value<'g>, classes: usize) -> Value<'g> {
+    if model.knows_blank() {
+        return probabilities;
+    }
     let graph = probabilities.graph;
     let [low, high] = ["ReduceMin", "ReduceMax"]
         .map(|operator| pictures.value.call(operator, &[graph.indices([2, 3])], [Attribute::int("keepdims", 0)]));

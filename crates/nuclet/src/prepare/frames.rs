@@ -1,8 +1,11 @@
 //! The training pictures after framing, a byte for each value.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use nuclet_kernels::vectorised;
 use rayon::prelude::*;
 
+use super::{Framing, Window, resample};
 use crate::data::Samples;
 use crate::network::Shape;
 use crate::run::Run;
@@ -10,11 +13,15 @@ use crate::{Picture, PictureSource, Result};
 
 /// Pictures read between two reports of progress, for each thread.
 const ROUND: usize = 64;
+/// Blank pictures are a class's own from one in this many; fewer are strays.
+const BLANK_ONE_IN: usize = 5;
 
 /// Many small pictures of one shape.
 pub struct Frames {
     shape: Shape,
     bytes: Vec<u8>,
+    /// The framed alpha of each transparent drawing, and zeros for other pictures.
+    masks: Option<Box<Frames>>,
 }
 
 impl Frames {
@@ -41,7 +48,43 @@ impl Frames {
             }
             Ok(())
         })?;
-        Ok(Self { shape, bytes })
+        Ok(Self { shape, bytes, masks: None })
+    }
+
+    /// Reads the `window` of each picture, and of its mask where it has one.
+    pub(crate) fn crop(
+        pictures: &dyn PictureSource,
+        framing: &Framing,
+        window: impl Fn(&Picture) -> Window + Sync,
+        run: Run,
+    ) -> Result<Self> {
+        let (shape, any_mask) = (framing.frame, AtomicBool::new(false));
+        let frame = |_, picture: &Picture, out: &mut [f32]| {
+            any_mask.fetch_or(picture.mask().is_some(), Ordering::Relaxed);
+            framing.crop(picture, window(picture), out);
+        };
+        let mut frames = Self::read(pictures, shape, frame, run)?;
+        if any_mask.into_inner() {
+            let mask = |_, picture: &Picture, out: &mut [f32]| match picture.mask() {
+                Some(mask) => resample(&mask, window(picture), [shape.width, shape.height], out),
+                None => out.fill(0.0),
+            };
+            frames.masks = Some(Box::new(Self::read(pictures, Shape { channels: 1, ..shape }, mask, run)?));
+        }
+        Ok(frames)
+    }
+
+    pub(crate) fn mask(&self, index: usize) -> Option<Picture<'_>> {
+        Some(self.masks.as_ref()?.picture(index)).filter(|mask| !mask.is_blank())
+    }
+
+    /// Whether frames of one flat colour are a fair part of some class. `classes` has each frame's.
+    pub(crate) fn has_blank_class(&self, classes: &[u32]) -> bool {
+        let mut counts = vec![[0; 2]; classes.iter().max().map_or(0, |&last| last as usize + 1)];
+        for (index, &class) in classes.iter().enumerate() {
+            counts[class as usize][usize::from(self.picture(index).is_blank())] += 1;
+        }
+        counts.iter().any(|&[others, blank]| blank > 0 && BLANK_ONE_IN * blank >= others + blank)
     }
 
     pub fn shape(&self) -> Shape {

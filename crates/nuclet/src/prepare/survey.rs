@@ -28,11 +28,8 @@ pub struct Survey {
 impl Survey {
     pub fn of(pictures: &dyn PictureSource, run: Run) -> Result<Self> {
         let count = pictures.len().min(SAMPLE);
-        let look = |sample: usize| {
-            run.advance("looking at the pictures", sample, count)?;
-            Self::of_one(&pictures.get(sample * pictures.len() / count)?)
-        };
-        let looks = run.workers.map(count, look).into_iter().collect::<Result<Vec<_>>>()?;
+        let look = |sample: usize| Self::of_one(&pictures.get(sample * pictures.len() / count)?);
+        let looks = run.map("looking at the pictures", count, look)?;
         let median = |key: fn(&Self) -> f64| {
             let mut keys: Vec<f64> = looks.iter().map(key).collect();
             keys.sort_by(f64::total_cmp);

@@ -104,28 +104,28 @@ pub(crate) fn train_further(
     let count = (200 * pictures.len()).clamp(1000, 30_000).max(pictures.len()).next_multiple_of(CHUNK);
     let gather = |views: &dyn Examples| -> Result<[Vec<f32>; 2]> {
         let chunk = |chunk: usize| {
-            run.advance("looking at the new pictures", chunk * CHUNK, count)?;
             let examples: Vec<usize> = (chunk * CHUNK..(chunk + 1) * CHUNK).map(|view| view % pictures.len()).collect();
             let [inputs, targets] =
                 draw_views(&model.network, views, &examples, CHUNK, &mut run.stream("further", chunk as u64));
             Ok((body.run(&inputs), targets))
         };
         let (features, targets): (Vec<_>, Vec<_>) =
-            run.workers.map(count / CHUNK, chunk).into_iter().collect::<Result<_>>()?;
+            run.map("looking at the new pictures", count / CHUNK, chunk)?.into_iter().unzip();
         Ok([features.concat(), targets.concat()])
     };
+    let mut knows_blank = model.knows_blank;
     let [features, targets] = match &model.sight {
         Sight::Scene(sight) => {
             let (framing, finder) = (&sight.framing, sight.finder.as_ref());
-            let frame = |_, picture: &Picture, out: &mut [f32]| {
-                let window = finder.map_or_else(
+            let window = |picture: &Picture| {
+                finder.map_or_else(
                     || framing.window([picture.width(), picture.height()]),
                     |finder| finder.find(picture)[0].0,
-                );
-                framing.crop(picture, window, out);
+                )
             };
-            let frames = Frames::read(pictures, framing.frame, frame, run)?;
-            let studio = Studio::new([framing.frame.width, framing.frame.height], run);
+            let frames = Frames::crop(pictures, framing, window, run)?;
+            knows_blank |= frames.has_blank_class(classes);
+            let studio = Studio::new([framing.frame.width, framing.frame.height], run).knowing_blank(knows_blank);
             // The pictures are wanted as they are, so they are changed only a little.
             let Ranges { position, size, rotation, .. } = sight.ranges;
             let ranges = Ranges {
@@ -146,7 +146,9 @@ pub(crate) fn train_further(
             })?
         }
         Sight::Object(sight) => {
-            gather(&ObjectViews { objects: &Objects::read(pictures, sight, run)?, classes, sight, deform: true })?
+            let objects = Objects::read(pictures, classes, knows_blank, sight, run)?;
+            knows_blank = objects.studio.knows_blank();
+            gather(&ObjectViews { objects: &objects, classes, sight, deform: true })?
         }
     };
     let mut random = run.stream("imagined", 0);
@@ -163,5 +165,5 @@ pub(crate) fn train_further(
         "training further",
         run,
     )?;
-    Ok(RobustModel { network: body.followed_by(&nucleus)?, ..model.clone() })
+    Ok(RobustModel { network: body.followed_by(&nucleus)?, knows_blank, ..model.clone() })
 }

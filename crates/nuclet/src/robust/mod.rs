@@ -41,6 +41,8 @@ pub struct RobustModel {
     /// Scores are divided by it before the softmax.
     pub(crate) temperature: f32,
     memory: further::Memory,
+    #[serde(default)]
+    knows_blank: bool,
 }
 
 /// How a picture becomes the network's inputs.
@@ -163,6 +165,10 @@ impl Reader for RobustModel {
             Sight::Scene(sight) => sight.inspect(picture, &self.network, class),
             Sight::Object(sight) => sight.inspect(picture, &self.network, class),
         }
+    }
+
+    fn knows_blank(&self) -> bool {
+        self.knows_blank
     }
 
     fn check(&self, classes: usize) -> Result<()> {

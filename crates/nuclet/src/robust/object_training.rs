@@ -28,11 +28,18 @@ pub(super) struct Objects {
     pub frames: Frames,
     /// Each object's kept quantities.
     kept: Vec<Vec<f32>>,
-    studio: Studio,
+    pub studio: Studio,
 }
 
 impl Objects {
-    pub fn read(pictures: &dyn PictureSource, sight: &ObjectSight, run: Run) -> Result<Self> {
+    /// `knows_blank` says that an earlier training had a blank class.
+    pub fn read(
+        pictures: &dyn PictureSource,
+        classes: &[u32],
+        knows_blank: bool,
+        sight: &ObjectSight,
+        run: Run,
+    ) -> Result<Self> {
         let kept = vec![OnceLock::new(); pictures.len()];
         let cut_out = |index: usize, picture: &Picture, out: &mut [f32]| {
             let object = Object::find(picture);
@@ -40,11 +47,8 @@ impl Objects {
             object.cut_out(STORED, STORED_REACH, out);
         };
         let frames = Frames::read(pictures, Shape { height: STORED, width: STORED, channels: 1 }, cut_out, run)?;
-        Ok(Self {
-            frames,
-            kept: kept.into_iter().filter_map(OnceLock::into_inner).collect(),
-            studio: Studio::new([STORED; 2], run),
-        })
+        let studio = Studio::new([STORED; 2], run).knowing_blank(knows_blank || frames.has_blank_class(classes));
+        Ok(Self { frames, kept: kept.into_iter().filter_map(OnceLock::into_inner).collect(), studio })
     }
 
     fn plane(&self, example: usize) -> Plane {
@@ -107,8 +111,8 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     let survey = Survey::of(pictures, run)?;
     let symmetry = Symmetry { turns: false, mirror: ignore.names(Nuisance::Mirror) };
     let mut sight = ObjectSight { source: survey.shape(), kept: kept(ignore, &survey), symmetry, harmonics: None };
-    let objects = Objects::read(pictures, &sight, run)?;
-    let mut held_out = hold_out(&objects.frames, job);
+    let objects = Objects::read(pictures, labels.indices(), false, &sight, run)?;
+    let mut held_out = hold_out(&objects.frames, job)?;
 
     let (outputs, random) = (labels.names().len() + 1, &mut run.stream("weights", 0));
     let size = (labels.len() as f32).cbrt() * (labels.names().len() as f32 / 10.0).powf(0.4);
@@ -134,8 +138,9 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
 
     let views = ObjectViews { objects: &objects, classes: labels.indices(), sight: &sight, deform: true };
     let validation = held_out.split.validation.clone();
+    let visits = (visits as usize).max(3 * labels.len());
     let (mut fitted, validated) =
-        job.complete(Sight::Object(sight.clone()), network, &views, held_out, (visits as usize).max(3 * labels.len()))?;
+        job.complete(Sight::Object(sight.clone()), network, &views, held_out, visits, objects.studio.knows_blank())?;
     fitted.notes.extend(collisions::name_pairs(
         job,
         &validated,

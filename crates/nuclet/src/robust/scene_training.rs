@@ -48,12 +48,18 @@ impl SceneViews<'_> {
 
     pub(super) fn subject(&self, example: usize) -> Subject {
         let (picture, input) = (self.frames.picture(example), self.input());
-        if picture.channels() == input.channels {
-            return Subject::new(&picture);
+        let subject = if picture.channels() == input.channels {
+            Subject::new(&picture)
+        } else {
+            let mut grey = vec![0.0; input.size()];
+            Grey::Contrast.apply(&picture.to_floats(), &mut grey);
+            Subject::new(&Picture::new(input.width, input.height, 1, grey).expect("a frame in grey"))
+        };
+        match self.frames.mask(example) {
+            Some(mask) => subject.masked(&mask),
+            None if self.studio.knows_blank() && picture.is_blank() => subject.bare_paper(),
+            None => subject,
         }
-        let mut grey = vec![0.0; input.size()];
-        Grey::Contrast.apply(&picture.to_floats(), &mut grey);
-        Subject::new(&Picture::new(input.width, input.height, 1, grey).expect("a frame in grey"))
     }
 }
 
@@ -118,11 +124,9 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         framing.stretch = false;
     }
     let fixed_radius = (finds && !ignore.names(Nuisance::Size)).then_some(survey.radius);
-    let frame = |_, picture: &Picture, out: &mut [f32]| {
-        framing.crop(picture, training_window(&framing, finds, fixed_radius, picture), out)
-    };
-    let frames = Frames::read(pictures, framing.frame, frame, run)?;
-    let mut held_out = hold_out(&frames, job);
+    let window = |picture: &Picture| training_window(&framing, finds, fixed_radius, picture);
+    let frames = Frames::crop(pictures, &framing, window, run)?;
+    let mut held_out = hold_out(&frames, job)?;
     treatment.ranges.bend = bend(&frames, labels, run);
     // Many classes need more of the network for their shapes.
     treatment.ranges.busy *= (10.0 / labels.names().len() as f32).min(1.0).powf(0.3);
@@ -130,7 +134,8 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
         treatment.after_finding(ignore);
     }
 
-    let (studio, training) = (Studio::new(size, run), job.balanced(&held_out.split.training));
+    let studio = Studio::new(size, run).knowing_blank(frames.has_blank_class(labels.indices()));
+    let training = job.balanced(&held_out.split.training);
     let views = |treatment: &Treatment| treatment.views(&frames, labels.indices(), &training, &studio);
     let outputs = labels.names().len() + 1;
     let fresh = |treatment: &Treatment| {
@@ -177,7 +182,8 @@ pub(super) fn fit(job: Job) -> Result<Fitted<RobustModel>> {
     );
     held_out.notes.splice(0..0, [chosen, treatment.describe(ignore)].into_iter().chain(notes));
     let examples = held_out.split.validation.clone();
-    let (mut fitted, validated) = job.complete(Sight::Scene(sight.clone()), network, &views, held_out, visits)?;
+    let (mut fitted, validated) =
+        job.complete(Sight::Scene(sight.clone()), network, &views, held_out, visits, studio.knows_blank())?;
     if !finds && treatment.ranges.size >= 1.0 && treatment.ranges.position >= 1.0 {
         let usual_span = second_look::usual_span(job, &fitted.model, &sight, views)?;
         fitted.model.sight = Sight::Scene(SceneSight { usual_span, ..sight });

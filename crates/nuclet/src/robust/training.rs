@@ -116,8 +116,9 @@ impl Job<'_> {
         views: &dyn Examples,
         held_out: HeldOut,
         visits: usize,
+        knows_blank: bool,
     ) -> Result<(Fitted<RobustModel>, Network)> {
-        let HeldOut { split: Split { training, validation }, mut notes } = held_out;
+        let HeldOut { split: Split { training, validation }, groups, mut notes } = held_out;
         let everything: Vec<usize> = (0..self.labels.len()).collect();
         let encore = match everything.len() {
             count if validation.is_empty() || count >= FEW => 0.0,
@@ -132,8 +133,9 @@ impl Job<'_> {
             None => [1.0 - encore, encore].map(|share| (share * visits as f32) as usize),
         };
         let folded = learn(&mut network, views, &self.balanced(&training), &schedule(before), "training", self.run)?;
-        let mut model = RobustModel { sight, network: folded, temperature: 1.0, memory: Memory::default() };
-        let (validated, threshold) = self.calibrate(&mut model, &validation)?;
+        let mut model =
+            RobustModel { sight, network: folded, temperature: 1.0, memory: Memory::default(), knows_blank };
+        let (validated, threshold) = self.calibrate(&mut model, &validation, &groups)?;
         let validated_network = model.network.clone();
         if after > 0 {
             let longer = schedule(before.max(after));
@@ -154,33 +156,33 @@ impl Job<'_> {
     }
 
     /// Sets the model's temperature, and returns its accuracy and a threshold.
-    fn calibrate(&self, model: &mut RobustModel, validation: &[usize]) -> Result<(Option<Scored>, Option<f32>)> {
+    fn calibrate(
+        &self,
+        model: &mut RobustModel,
+        validation: &[usize],
+        groups: &[u32],
+    ) -> Result<(Option<Scored>, Option<f32>)> {
         const CHUNK: usize = 24;
         if validation.is_empty() {
             return Ok((None, None));
         }
         let held = Selection { pictures: self.pictures, indices: validation };
         let score = |chunk: usize| {
-            self.run.advance("validating", chunk * CHUNK, validation.len())?;
             let mut failure = None;
             let indices = chunk * CHUNK..validation.len().min((chunk + 1) * CHUNK);
             let mut pictures = indices.filter_map(|index| held.get(index).map_err(|error| failure = Some(error)).ok());
             let scores = model.scores(&mut pictures, &Workers::serial());
             failure.map_or(Ok(scores), Err)
         };
-        let scores = self
-            .run
-            .workers
-            .map(validation.len().div_ceil(CHUNK), score)
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?
-            .concat();
+        let scores = self.run.map("validating", validation.len().div_ceil(CHUNK), score)?.concat();
         let (truth, width) = (self.labels.select(validation), model.network.output().size());
-        model.temperature = Calibration::temperature(&scores, width, truth.indices());
+        let covers = Calibration::covers(truth.indices(), width - 1);
+        if covers {
+            model.temperature = Calibration::temperature(&scores, width, truth.indices());
+        }
         let probabilities = probabilities(scores, width, model.temperature);
         let confidences = probabilities.chunks_exact(width - 1).map(|row| row[math::argmax(row)]);
-        let accuracy =
-            Scored::classes(&probabilities, width - 1, truth.indices(), &Vec::from_iter(0..truth.len() as u32));
-        Ok((Some(accuracy), Some(Calibration::threshold(confidences.collect()))))
+        let accuracy = Scored::classes(&probabilities, width - 1, truth.indices(), groups);
+        Ok((Some(accuracy), covers.then(|| Calibration::threshold(confidences.collect()))))
     }
 }

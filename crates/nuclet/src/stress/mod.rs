@@ -110,7 +110,8 @@ pub fn stress(
     let count = options.examples.min(known.len());
     let chosen: Vec<_> =
         index::sample(&mut run.stream("stress examples", 0), known.len(), count).iter().map(|at| known[at]).collect();
-    let originals = workers.map(count, |at| Ok(shrunk(&pictures.get(chosen[at].0)?, stressor::SIDE)));
+    let originals =
+        workers.map(count, |at| Ok(shrunk(&model.rendering().apply(pictures.get(chosen[at].0)?), stressor::SIDE)));
     let originals: Vec<Picture> = originals.into_iter().collect::<Result<_>>()?;
     let stressor = Stressor::new(photos, run)?;
 

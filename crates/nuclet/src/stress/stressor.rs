@@ -64,7 +64,7 @@ impl Stressor {
 
     /// The picture, no larger than 128 pixels a side, changed by `trial` at `level`.
     pub fn apply(&self, picture: &Picture, trial: Trial, level: f64, random: &mut Random) -> Picture<'static> {
-        let Subject { mut ink, mut paper, mut contrast, plain } = match picture.width().max(picture.height()) {
+        let Subject { mut ink, mut paper, mut contrast, plain, .. } = match picture.width().max(picture.height()) {
             ..=SIDE => Subject::new(picture),
             _ => Subject::new(&shrunk(picture, SIDE)),
         };

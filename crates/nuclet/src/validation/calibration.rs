@@ -27,6 +27,11 @@ impl Calibration {
         Self { temperature, threshold: Self::threshold(scores.chunks_exact(width).map(confidence).collect()) }
     }
 
+    /// Whether held-out examples of these classes can speak for all. A few easy classes would make the others unsure.
+    pub(crate) fn covers(truth: &[u32], classes: usize) -> bool {
+        2 * truth.iter().collect::<std::collections::HashSet<_>>().len() > classes
+    }
+
     /// The temperature of the highest likelihood.
     pub fn temperature(scores: &[f32], width: usize, truth: &[u32]) -> f32 {
         // Platt's correction: n right answers out of n justify a confidence of (n + 1) / (n + 2), not certainty.

@@ -2,6 +2,7 @@
 
 use nuclet_kernels::{Finish, Matrix, Rows, matmul, vectorised};
 
+use super::sets::Sets;
 use crate::prepare::Frames;
 use crate::random::Draw;
 use crate::run::Run;
@@ -21,8 +22,8 @@ const NEIGHBOURS: usize = 4;
 const CHUNK: usize = 512;
 
 pub(super) struct Twins {
-    /// For each picture, a number shared by its twins and by the rest of its named group.
-    pub groups: Vec<u32>,
+    /// Each picture with its twins and the rest of its named group.
+    pub sets: Sets,
     /// Pictures that repeat another.
     pub duplicates: usize,
     pub conflicts: Vec<[usize; 2]>,
@@ -52,20 +53,18 @@ pub(super) fn find(frames: &Frames, classes: &[u32], named_groups: Option<&[u32]
         pairs
     });
 
-    let mut sets = Sets((0..frames.len() as u32).collect());
-    let mut twins = Twins { groups: Vec::new(), duplicates: 0, conflicts: Vec::new() };
+    let mut twins = Twins { sets: Sets::new(frames.len()), duplicates: 0, conflicts: Vec::new() };
     for [a, b] in pairs.into_iter().flatten() {
-        if sets.join(a, b) {
+        if twins.sets.join(a, b) {
             twins.duplicates += 1;
             twins.conflicts.extend((classes[a] != classes[b]).then_some([a.min(b), a.max(b)]));
         }
     }
     let mut firsts = std::collections::HashMap::new();
     for (picture, group) in named_groups.unwrap_or_default().iter().enumerate() {
-        sets.join(*firsts.entry(group).or_insert(picture), picture);
+        twins.sets.join(*firsts.entry(group).or_insert(picture), picture);
     }
     twins.conflicts.sort_unstable();
-    twins.groups = (0..frames.len()).map(|picture| sets.root(picture) as u32).collect();
     twins
 }
 
@@ -98,26 +97,6 @@ fn signatures(frames: &Frames, run: Run) -> Vec<u128> {
     chunks.concat()
 }
 
-/// Disjoint sets: each member's parent.
-struct Sets(Vec<u32>);
-
-impl Sets {
-    fn root(&mut self, mut member: usize) -> usize {
-        while self.0[member] as usize != member {
-            self.0[member] = self.0[self.0[member] as usize];
-            member = self.0[member] as usize;
-        }
-        member
-    }
-
-    /// Whether the two were apart.
-    fn join(&mut self, a: usize, b: usize) -> bool {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a.max(b)] = a.min(b) as u32;
-        a != b
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,8 +115,8 @@ mod tests {
         let shape = Shape { height: 16, width: 16, channels: 1 };
         let frames = Frames::read(&pictures, shape, |_, picture, out| picture.read_rows(0, out), run).unwrap();
         let classes: Vec<u32> = (0..600).map(|picture| u32::from(picture == 307)).collect();
-        let twins = find(&frames, &classes, None, run);
-        assert_eq!(twins.groups, (0..600).map(|picture| picture % 300).collect::<Vec<u32>>());
+        let mut twins = find(&frames, &classes, None, run);
+        assert_eq!(twins.sets.roots(), (0..600).map(|picture| picture % 300).collect::<Vec<u32>>());
         assert_eq!((twins.duplicates, twins.conflicts), (300, vec![[7, 307]]));
     }
 }

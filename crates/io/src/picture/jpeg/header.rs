@@ -39,7 +39,7 @@ impl<'a> Header<'a> {
             match marker {
                 0xda => return Some(Self { scan_header: body, scan: rest, ..header }),
                 0xc4 => header.read_huffman(body)?,
-                0xc0..=0xcf if marker != 0xcc => {
+                0xc0..=0xcf | 0xf7 if marker != 0xcc => {
                     (header.coding, header.precision) = (marker, *body.first()?);
                     (header.height, header.width) = (word(body, 1)?, word(body, 3)?);
                     header.components = body.get(6..)?.as_chunks().0;
@@ -50,6 +50,17 @@ impl<'a> Header<'a> {
                 0xee => header.untransformed = body.starts_with(b"Adobe") && body.get(11) == Some(&0),
                 _ => {}
             }
+        }
+    }
+
+    /// The name of a valid coding that the decoder lacks.
+    pub fn unread_kind(&self) -> Option<&'static str> {
+        match (self.coding, self.precision) {
+            (0xc3 | 0xf7, _) => Some("lossless"),
+            (0xc5..=0xc7, _) => Some("hierarchical"),
+            (0xc9..=0xcf, _) => Some("arithmetic-coded"),
+            (_, 12) => Some("12-bit"),
+            _ => None,
         }
     }
 

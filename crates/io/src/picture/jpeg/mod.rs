@@ -14,6 +14,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::check_pixels;
+use super::format::not_read;
 
 const END_MARKER: [u8; 2] = [0xff, 0xd9];
 
@@ -21,6 +22,9 @@ const END_MARKER: [u8; 2] = [0xff, 0xd9];
 pub(super) fn decode(bytes: &[u8], least_side: usize) -> Result<(DynamicImage, Orientation)> {
     let damaged = |cause: &dyn std::fmt::Display| Error::Data(format!("the picture is damaged or cut short: {cause}"));
     let header = Header::read(bytes).ok_or_else(|| damaged(&"its header is not whole"))?;
+    if let Some(kind) = header.unread_kind() {
+        return Err(not_read(&format!("{kind} JPEG")));
+    }
     let (width, height) = (header.width, header.height);
     check_pixels(width, height)?;
     // The decoder would fill the missing part with grey, and say nothing.
