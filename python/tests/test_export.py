@@ -12,6 +12,7 @@ import onnxruntime
 import pytest
 from made_up import glyphs, study
 from numpy.typing import NDArray
+from PIL import Image
 
 EXACT, RESAMPLED = 1e-4, 1e-3
 
@@ -129,7 +130,7 @@ def test_the_metadata_says_what_is_sure(lenet: nuclet.ImageClassifier, tmp_path:
 def test_a_class_of_flat_pictures_is_kept(tmp_path: Path) -> None:
     pictures, labels = glyphs(60)
     pictures[labels == "ring"] = 30
-    model = nuclet.ImageClassifier(model="lenet", epochs=15).fit(pictures, labels)
+    model = nuclet.ImageClassifier(model="lenet", epochs=100).fit(pictures, labels)
     assert (model.predict(pictures[labels == "ring"]) == "ring").all()
     planes = pictures[:, None] / np.float32(255)
     assert_agrees(exported(model, tmp_path), planes, model.predict_proba(pictures), EXACT)
