@@ -139,7 +139,7 @@ def test_a_class_of_flat_pictures_is_kept(tmp_path: Path) -> None:
 def test_the_metadata_gives_the_scale_of_deep_pictures(tmp_path: Path) -> None:
     labels = np.array(["cool", "hot"] * 30)
     heat = (glyphs(60)[0] * np.where(labels == "hot", 15, 3)[:, None, None]).astype(np.uint16)
-    model = nuclet.ImageClassifier(model="lenet", ignore="none", epochs=30).fit(
+    model = nuclet.ImageClassifier(model="nucleus", options={"neurons": 16}).fit(
         list(map(Image.fromarray, heat)), labels
     )
     for form in (heat[0], heat[0].astype(float), heat[0] / 4095, Image.fromarray(heat[0])):

@@ -20,8 +20,8 @@ const CONVERGED: f32 = 0.85;
 /// The most distance that is put down to noise.
 const MOST_NOISE: f32 = 0.15;
 
-/// A frame in grey, less its mean.
-pub(super) fn centred_grey(frames: &Frames, index: usize) -> Plane {
+/// A frame in grey, less its mean, and blurred.
+fn smooth(frames: &Frames, index: usize) -> Plane {
     let (shape, bytes) = (frames.shape(), frames.bytes(index));
     let values = match shape.channels {
         1 => bytes.iter().map(|&byte| f32::from(byte)).collect(),
@@ -30,6 +30,7 @@ pub(super) fn centred_grey(frames: &Frames, index: usize) -> Plane {
     let mut plane = Plane { width: shape.width, height: shape.height, values };
     let mean = math::sum(&plane.values) / plane.values.len() as f32;
     plane.update(|value| value - mean);
+    plane.blur([BLUR; 2]);
     plane
 }
 
@@ -149,12 +150,6 @@ impl<'a> Template<'a> {
         }
         step
     }
-}
-
-fn smooth(frames: &Frames, index: usize) -> Plane {
-    let mut plane = centred_grey(frames, index);
-    plane.blur([BLUR; 2]);
-    plane
 }
 
 /// Whether a place, from the centre, is off the outermost pixels, into which a moved copy's padding bleeds.

@@ -5,6 +5,7 @@ mod calibration;
 mod moved;
 mod score;
 mod sets;
+mod spectra;
 mod twins;
 
 pub use calibration::Calibration;
@@ -51,8 +52,10 @@ pub(crate) fn hold_out(frames: &Frames, Job { pictures, labels, groups, options,
         let is_alone =
             |&picture: &usize| sizes.as_ref().is_none_or(|(groups, sizes)| sizes[groups[picture] as usize] == 1);
         let search = moved::Search::new(frames, labels.indices(), (0..labels.len()).filter(is_alone).collect(), run);
-        let moved = search.join(&seeds, &mut twins.sets)?;
-        (settled, twins.duplicates) = (moved.settled, twins.duplicates + moved.copies);
+        if search.is_needed(&seeds, &twins.sets.roots()) {
+            let moved = search.join(&seeds, &mut twins.sets)?;
+            (settled, twins.duplicates) = (moved.settled, twins.duplicates + moved.copies);
+        }
     }
     let roots = twins.sets.roots();
     // A set of copies far larger than the share is a whole look of its class, which training cannot spare.

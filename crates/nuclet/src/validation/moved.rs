@@ -1,22 +1,24 @@
 //! Finding copies that were moved a little, as the frames of a video are.
 //!
-//! The sizes of a frame's low frequencies, which no shift changes, propose pairs within a class, and alignment decides.
+//! Like spectra propose pairs within a class, and alignment decides.
 //! Only a copy of a held-out picture can flatter the score, so the search spreads from the pictures that may be held out.
 
-use std::f32::consts::TAU;
+use std::collections::HashSet;
 
-use nuclet_kernels::{Finish, Matrix, Rows, math, matmul, vectorised};
+use nuclet_kernels::{Finish, Matrix, Rows, matmul};
 
-use super::alignment::{Template, centred_grey};
+use super::alignment::Template;
 use super::sets::Sets;
+use super::spectra::{WIDTH, spectra};
 use crate::Result;
 use crate::prepare::Frames;
 use crate::run::Run;
 
 /// Smaller frames hold too little to tell a copy from a like picture.
 const LEAST_SIDE: usize = 12;
-/// In cycles a frame.
-const HIGHEST_FREQUENCY: i32 = 7;
+/// While at most this share of a sample has copies, they flatter a score by less than its interval.
+const HARMLESS: f32 = 0.03;
+const SAMPLE: usize = 200;
 /// Pictures that are aligned to each one.
 const CANDIDATES: usize = 6;
 /// Within this distance two pictures are copies.
@@ -24,18 +26,16 @@ const COPIES: f32 = 0.003;
 /// Within this one a pair may be. The bound falls with the root of the size of the set that joining would make, since
 /// distinct but like pictures, such as handwritten ones, would otherwise chain into one.
 const PAIR: f32 = 0.025;
-/// Pictures that are described, searched for and searched among in one product.
-const CHUNK: usize = 256;
+/// Pictures that are searched for and searched among in one product.
 const QUERIES: usize = 32;
 const BLOCK: usize = 1024;
 
 pub(super) struct Search<'a> {
     frames: &'a Frames,
     classes: &'a [u32],
-    /// The pictures that are compared, by class, and a row of `width` for each.
+    /// The pictures that are compared, by class, and their spectra.
     order: Vec<usize>,
     spectra: Vec<f32>,
-    width: usize,
     run: Run<'a>,
 }
 
@@ -52,31 +52,15 @@ impl<'a> Search<'a> {
         let shape = frames.shape();
         order.retain(|_| shape.width.min(shape.height) >= LEAST_SIDE);
         order.sort_by_key(|&picture| classes[picture]);
-        let (waves, pixels) =
-            (if order.is_empty() { Vec::new() } else { waves(shape.width, shape.height) }, shape.pixels());
-        let width = waves.len() / pixels / 2;
-        let describe = |chunk: usize| {
-            let pictures = &order[chunk * CHUNK..order.len().min((chunk + 1) * CHUNK)];
-            let mut greys = Vec::with_capacity(pictures.len() * pixels);
-            pictures.iter().for_each(|&picture| greys.extend_from_slice(&centred_grey(frames, picture).values));
-            let mut parts = vec![0.0; pictures.len() * 2 * width];
-            matmul(
-                Matrix::new(&greys, pictures.len(), pixels),
-                Rows::new(&waves, 2 * width),
-                &mut parts,
-                Finish::Replace,
-            );
-            // The root of each size, so that the few strongest do not decide alone.
-            let root = |[real, imaginary]: &[f32; 2]| (real * real + imaginary * imaginary).sqrt().sqrt();
-            let mut spectra: Vec<f32> = parts.as_chunks().0.iter().map(root).collect();
-            vectorised!(for spectrum in spectra.chunks_exact_mut(width) {
-                let gain = math::inverse_root(math::dot(spectrum, spectrum) + 1.0);
-                spectrum.iter_mut().for_each(|size| *size *= gain);
-            });
-            spectra
-        };
-        let spectra = run.workers.map(order.len().div_ceil(CHUNK), describe).concat();
-        Self { frames, classes, order, spectra, width, run }
+        Self { frames, classes, spectra: spectra(frames, &order, run.workers), order, run }
+    }
+
+    /// Whether enough of the `seeds` have copies to move a score, judged on a sample of them.
+    pub fn is_needed(&self, seeds: &[usize], roots: &[u32]) -> bool {
+        let sample: Vec<usize> = seeds.iter().copied().step_by(seeds.len().div_ceil(SAMPLE).max(1)).collect();
+        let copies = self.pairs(&sample, roots).into_iter().filter(|pair| pair.0 < COPIES);
+        let copied: HashSet<usize> = copies.map(|(_, [picture, _])| picture).collect();
+        copied.len() as f32 > HARMLESS * sample.len() as f32
     }
 
     /// Joins to the sets of the `seeds` their moved copies, and those of the copies in turn.
@@ -137,16 +121,16 @@ impl<'a> Search<'a> {
 
     /// For some `places` of one class in the order, the likest pictures of that class in other sets.
     fn nearest(&self, places: &[usize], roots: &[u32]) -> Vec<Vec<(f32, usize)>> {
-        let (class, width) = (self.classes[self.order[places[0]]], self.width);
+        let class = self.classes[self.order[places[0]]];
         let [start, end] =
             [class, class + 1].map(|class| self.order.partition_point(|&other| self.classes[other] < class));
         let queries: Vec<f32> =
-            (0..width).flat_map(|part| places.iter().map(move |place| self.spectra[place * width + part])).collect();
+            (0..WIDTH).flat_map(|part| places.iter().map(move |place| self.spectra[place * WIDTH + part])).collect();
         let (mut nearest, mut least) = (vec![Vec::new(); places.len()], vec![0.0; places.len()]);
         let mut likenesses = vec![0.0; BLOCK.min(end - start) * places.len()];
         for first in (start..end).step_by(BLOCK) {
             let others = &self.order[first..end.min(first + BLOCK)];
-            let block = Matrix::new(&self.spectra[first * width..], others.len(), width);
+            let block = Matrix::new(&self.spectra[first * WIDTH..], others.len(), WIDTH);
             matmul(block, Rows::new(&queries, places.len()), &mut likenesses, Finish::Replace);
             for (&other, row) in others.iter().zip(likenesses.chunks_exact(places.len())) {
                 for (query, &likeness) in row.iter().enumerate() {
@@ -161,19 +145,4 @@ impl<'a> Search<'a> {
         }
         nearest
     }
-}
-
-/// For each pixel, the cosine and the sine of each low frequency.
-fn waves(width: usize, height: usize) -> Vec<f32> {
-    let all = || -HIGHEST_FREQUENCY..=HIGHEST_FREQUENCY;
-    let frequencies = all().flat_map(|across| all().map(move |down| (across, down)));
-    let frequencies: Vec<_> =
-        frequencies.filter(|&(u, v)| (u, v) > (0, 0) && u * u + v * v <= HIGHEST_FREQUENCY.pow(2)).collect();
-    let wave = |pixel: usize, (across, down): (i32, i32)| {
-        let [x, y] = [(pixel % width, width), (pixel / width, height)].map(|(at, side)| at as f32 / side as f32);
-        <[f32; 2]>::from((TAU * (across as f32 * x + down as f32 * y)).sin_cos())
-    };
-    (0..width * height)
-        .flat_map(|pixel| frequencies.iter().flat_map(move |&frequency| wave(pixel, frequency)))
-        .collect()
 }
