@@ -53,6 +53,11 @@ impl Evidence {
     fn of(sample: &[Row], column: usize) -> Option<Self> {
         let (mut evidence, mut numbers, mut words, mut has_whole) = (Self::default(), 0, 0, false);
         for text in sample.iter().filter(|row| !row.is_number(column)).map(|row| tidy(row.cell(column))) {
+            // Most cells of a wide table are whole numbers, which show nothing more.
+            if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+                (numbers, has_whole) = (numbers + 1, has_whole || text != "0");
+                continue;
+            }
             let [point, comma] = MARKS.map(|mark| read(&text, mark).is_some());
             let grouped = MARKS.iter().position(|&mark| point && comma && text.contains(mark));
             let is_pointed = Amount::of(&text).is_some_and(|amount| POINTED.contains(&amount.unit));

@@ -28,9 +28,10 @@ mod significance;
 mod tests;
 mod variable;
 
-use std::cell::LazyCell;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use effects::Interaction;
+use effects::{Effects, Interaction};
 pub(crate) use factor::{Factor, Form, Product, Test, round_between};
 pub(crate) use groups::Groups;
 pub(crate) use inputs::Inputs;
@@ -54,6 +55,9 @@ use crate::{Error, Result};
 const UNIT_BUDGET: f64 = 1e9;
 /// Steps of progress for each outcome.
 const STEPS: usize = 100;
+/// The most classes that are searched at once, and the long terms that they are told of.
+const WAVE: usize = 16;
+const MOST_HINTS: usize = 64;
 
 /// One of a column's factors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -107,7 +111,16 @@ pub(crate) struct Finding {
     pub is_curve: bool,
 }
 
+/// An outcome's effects before the last tests, with the `pairs` that came next.
+struct Searched<'a> {
+    study: Study<'a>,
+    effects: Effects,
+    pairs: Vec<Term>,
+    found: Found,
+}
+
 /// What was found for one outcome.
+#[derive(Clone, Default)]
 pub(crate) struct Found {
     /// All that is significant, each given the rest.
     pub findings: Vec<Finding>,
@@ -151,68 +164,80 @@ impl<'a> Task<'a> {
 
     pub fn find(self, candidates: Candidates) -> Result<Vec<Found>> {
         let Self { inputs, outcomes, significance, run, .. } = self;
-        let (kinship, spaces) = (Kinship::new(inputs, run)?, LazyCell::new(|| Spaces::new(inputs)));
-        let (mut searched, mut hints) = (Vec::new(), Vec::new());
-        for (index, &outcome) in outcomes.iter().enumerate() {
+        let (kinship, spaces) = (Kinship::new(inputs, run)?, LazyLock::new(|| Spaces::new(inputs)));
+        let (mut searched, mut hints, done) = (Vec::<Searched>::new(), Vec::new(), AtomicUsize::new(0));
+        while searched.len() < outcomes.len() {
+            // Classes often share their long terms, so each wave is told those of the earlier ones.
+            let (first, count) =
+                (searched.len(), (outcomes.len() - searched.len()).min(WAVE).min(2 * searched.len() + 1));
             let report = |share: f64| {
-                run.advance("terms", ((index as f64 + share) * STEPS as f64) as usize, outcomes.len() * STEPS)
+                let own = ((first as f64 + share * count as f64) * STEPS as f64) as usize;
+                run.advance("terms", done.fetch_max(own, Ordering::Relaxed).max(own), outcomes.len() * STEPS)
             };
-            report(0.0)?;
-            let (mut selection, is_testable) = self.main_effects(outcome, kinship.as_ref())?;
-            let (mut exhaustive_order, mut cut_short, mut runners_up) = (0, !selection.has_room(), Vec::new());
-            let mut useful = Vec::new();
-            let pairs = match candidates {
-                Candidates::Searched => {
-                    Some(pairs::scan(inputs, &selection.null.slopes(&selection.study), [0, 1], run)?)
-                }
-                Candidates::Scanned(pairs) => Some(self.checked(pairs.get(index))?),
-                Candidates::Given(terms) => {
-                    while selection.admit(terms) | selection.grow_main_effects() {}
-                    None
-                }
-            };
-            if let Some(pairs) = pairs {
-                let share = UNIT_BUDGET / outcomes.len() as f64;
-                let run = Run { seed: run.seed.wrapping_add((index as u64) << 40), ..run };
-                let mut parities = Parities::new(inputs, self.budget * share, run, &report);
-                let mut search = Search::new(selection, &pairs, hints.clone(), 3.0 * self.budget.max(1.0) * share);
-                search.run(&mut parities, &spaces, run)?;
-                runners_up = search.runners_up(self.runners_up.div_ceil(outcomes.len()));
-                (exhaustive_order, cut_short) = (parities.covered, cut_short || search.late_terms.is_some());
-                (selection, useful) = (search.selection, search.useful);
+            let search = |place| self.search(first + place, candidates, kinship.as_ref(), &spaces, &hints, &report);
+            for one in run.workers.map(count, search) {
+                let one = one?;
+                let long = one.effects.interactions.iter().map(Interaction::lead).filter(|term| term.len() > 2);
+                hints.extend(long.take(MOST_HINTS.saturating_sub(hints.len())).cloned());
+                searched.push(one);
             }
-            let long = selection.effects.interactions.iter().map(Interaction::lead).filter(|term| term.len() > 2);
-            hints.extend(long.take(64_usize.saturating_sub(hints.len())).cloned());
-            let heritability =
-                kinship.as_ref().map(|_| selection.study.relatives.as_ref().map_or(0.0, |all| all.heritability));
-            let (findings, products) = (Vec::new(), selection.effects.products(inputs));
-            let found = Found {
-                findings,
-                runners_up: Vec::new(),
-                products,
-                useful,
-                exhaustive_order,
-                cut_short,
-                heritability,
-                is_testable,
-            };
-            searched.push((selection.study, selection.effects, runners_up, found));
         }
 
-        let all: Vec<Vec<Product>> = searched.iter().map(|(.., found)| found.products.clone()).collect();
-        let list = |(index, (study, effects, pairs, found))| {
-            let go_on = || run.advance("testing terms", index, outcomes.len());
-            let mut listing = Listing::new(&study, significance, effects, &all, &go_on);
-            let runners_up = listing.runners_up(pairs)?;
+        let all: Vec<Vec<Product>> = searched.iter().map(|one| one.effects.products(inputs)).collect();
+        let listed = AtomicUsize::new(0);
+        let list = |index: usize| {
+            let Searched { study, effects, pairs, found } = &searched[index];
+            let go_on = || run.advance("testing terms", listed.load(Ordering::Relaxed), outcomes.len());
+            let mut listing = Listing::new(study, significance, effects.clone(), &all, &go_on);
+            let runners_up = listing.runners_up(pairs.clone())?;
             let findings = [listing.interactions()?, listing.main_effects()?].concat();
+            listed.fetch_add(1, Ordering::Relaxed);
             Ok(Found {
                 findings,
                 runners_up,
                 products: shapes::held(inputs, listing.effects.products(inputs)),
-                ..found
+                ..found.clone()
             })
         };
-        searched.into_iter().enumerate().map(list).collect()
+        run.workers.map(outcomes.len(), list).into_iter().collect()
+    }
+
+    /// Selects the effects of the outcome at `index`. `hints` are tried with the first candidates.
+    fn search(
+        self,
+        index: usize,
+        candidates: Candidates,
+        kinship: Option<&Kinship>,
+        spaces: &LazyLock<Spaces, impl FnOnce() -> Spaces>,
+        hints: &[Term],
+        report: &(dyn Fn(f64) -> Result<()> + Sync),
+    ) -> Result<Searched<'a>> {
+        let Self { inputs, outcomes, run, .. } = self;
+        report(0.0)?;
+        let (mut selection, is_testable) = self.main_effects(outcomes[index], kinship)?;
+        let mut found = Found { is_testable, cut_short: !selection.has_room(), ..Found::default() };
+        let scanned = match candidates {
+            Candidates::Searched => Some(pairs::scan(inputs, &selection.null.slopes(&selection.study), [0, 1], run)?),
+            Candidates::Scanned(pairs) => Some(self.checked(pairs.get(index))?),
+            Candidates::Given(terms) => {
+                while selection.admit(terms) | selection.grow_main_effects() {}
+                None
+            }
+        };
+        let mut pairs = Vec::new();
+        if let Some(scanned) = scanned {
+            let share = UNIT_BUDGET / outcomes.len() as f64;
+            let run = Run { seed: run.seed.wrapping_add((index as u64) << 40), ..run };
+            let mut parities = Parities::new(inputs, self.budget * share, run, report);
+            let mut search = Search::new(selection, &scanned, hints.to_vec(), 3.0 * self.budget.max(1.0) * share);
+            search.run(&mut parities, spaces, run)?;
+            pairs = search.runners_up(self.runners_up.div_ceil(outcomes.len()));
+            found.exhaustive_order = parities.covered;
+            found.cut_short |= search.late_terms.is_some();
+            (selection, found.useful) = (search.selection, search.useful);
+        }
+        found.heritability = kinship.map(|_| selection.study.relatives.as_ref().map_or(0.0, |all| all.heritability));
+        Ok(Searched { study: selection.study, effects: selection.effects, pairs, found })
     }
 
     /// The model that pairs are first scanned against, and whether the covariates leave anything to test.

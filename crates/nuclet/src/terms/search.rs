@@ -1,8 +1,8 @@
 //! The outer loop: against the current residuals, try ever costlier searches until one offers a significant term.
 
-use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
 use super::effects::{self, Interaction, SHORT, columns};
@@ -54,11 +54,11 @@ impl<'a> Search<'a> {
     pub fn run(
         &mut self,
         parities: &mut Parities,
-        spaces: &LazyCell<Spaces, impl FnOnce() -> Spaces>,
+        spaces: &LazyLock<Spaces, impl FnOnce() -> Spaces>,
         run: Run,
     ) -> Result<()> {
         let inputs = self.selection.study.inputs;
-        let mut is_scanned = true;
+        let (mut is_scanned, first_slopes) = (true, self.selection.null.slopes(&self.selection.study));
         loop {
             if run.progress.cancelled() {
                 return Err(crate::Error::Cancelled);
@@ -87,6 +87,7 @@ impl<'a> Search<'a> {
                 || !self.could_admit(3)
                 || !parities.search(spaces, &slopes, self.selection.significance, self)?
             {
+                self.note_union(&first_slopes);
                 return Ok(());
             }
             is_scanned = false;
@@ -146,11 +147,27 @@ impl<'a> Search<'a> {
     fn note_if_useful(&mut self, term: Option<&Term>) {
         let Selection { study, null, significance, .. } = &self.selection;
         let Some(term) = term.filter(|term| term.len() > 2 && self.useful.len() < MOST_USEFUL) else { return };
-        let product: Product = study.inputs.factors(term).into_iter().map(Factor::uncentred).collect();
+        let product = self.plain(term);
         let direction = null.directions(study, std::slice::from_ref(&product)).remove(0);
         if null.score(study, &direction).gain(study) > significance.cost(study.inputs, term) {
             effects::extend(&mut self.useful, [product]);
         }
+    }
+
+    /// Once its parts are in the model, such a product adds too little to be offered. It is known by explaining far more
+    /// of the `slopes` that the search began with than any of the model's terms does.
+    fn note_union(&mut self, slopes: &[f32]) {
+        let Selection { study, null, effects, .. } = &self.selection;
+        let gain = |term: &Term| null.rough_gain(study, slopes, &self.plain(term));
+        let bar = 2.0 * effects.interactions.iter().map(|one| gain(one.lead())).fold(0.0, f64::max);
+        let best = self.unions().into_iter().map(|union| (gain(&union), union)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let product = best.filter(|best| best.0 > bar).map(|(_, union)| self.plain(&union));
+        effects::extend(&mut self.useful, product);
+    }
+
+    /// A term with its conditions as plain ±1.
+    fn plain(&self, term: &Term) -> Product {
+        self.selection.study.inputs.factors(term).into_iter().map(Factor::uncentred).collect()
     }
 
     /// The products of two and of three of the first terms. A search may meet one of those before the terms themselves.

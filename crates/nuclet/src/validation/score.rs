@@ -89,6 +89,17 @@ impl Scored {
         };
         Self { validation, classes: Vec::new() }
     }
+
+    /// For scores from several folds, where this `share` of the rows that trained each fold's model were scored too.
+    ///
+    /// Two rows that happen to agree then each make the other look right, which up to doubles the variance.
+    pub fn cross_validated(mut self, share: f64) -> Self {
+        let Validation { score, interval, baseline, .. } = &mut self.validation;
+        let least = if baseline.is_some() { 0.0 } else { f64::MIN };
+        *interval =
+            interval.map(|ends| ends.map(|end| (*score + (1.0 + share).sqrt() * (end - *score)).clamp(least, 1.0)));
+        self
+    }
 }
 
 /// Each group's sum, in the order of the groups' first examples.

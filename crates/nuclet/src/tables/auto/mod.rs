@@ -101,6 +101,7 @@ fn blend(training: &Training, judge: &Judge, discovery: Discovery, notes: &mut V
         let mut scores = blended(&members, &weights);
         scores.chunks_exact_mut(outputs).for_each(|row| math::add_scaled(row, 1.0, &judge.prior));
         goal.score(&judge.rows, &link.apply(scores, judge.rows.len()), training.groups)
+            .cross_validated((judge.folds.len() - 1) as f64 / (FOLDS - 1) as f64)
     });
     let (mut sum, mut shares) = (Sum::new(features.len(), outputs), Vec::new());
     sum.biases.copy_from_slice(&judge.prior);
