@@ -328,9 +328,55 @@ def poelwijk(bench: Bench) -> None:
         line(" × ".join(term["columns"]), term["weight"], round(term["log10_p_value"]))
 
 
+def validation(bench: Bench) -> None:
+    odds: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+        "noise": lambda x: 0 * x[0],
+        "a sum": lambda x: x[0] + x[1] + x[2],
+        "curves": lambda x: x[0] ** 2 - 1 + np.sin(2 * x[1]),
+        "a product": lambda x: 1.2 * x[0] * x[1] + x[2],
+        "an XOR": lambda x: 2.0 * ((x[0] > 0) ^ (x[1] > 0.3)) - 1,
+    }
+    heading("rows", *odds)
+    for rows in (100, 400, 1500):
+        cells = []
+        for draw in odds.values():
+            excess, held = [], 0
+            for seed in bench.runs(20):
+                random = np.random.default_rng([rows, seed])
+                x = random.normal(size=(rows + 4000, 12))
+                table = frame(x, random.logistic(size=len(x)) < draw(x.T))
+                printed, fresh = bench.train(table[:rows])["summary"]["validation"], bench.accuracy(table[rows:])
+                excess.append(printed["score"] - fresh)
+                held += printed["interval"][0] <= fresh <= printed["interval"][1]
+            cells.append(f"{100 * np.mean(excess):+.1f}; {held}/{len(excess)}")
+        line(rows, *cells)
+
+
+def sure(bench: Bench) -> None:
+    heading("table", "change", "accuracy", "sure", "right when sure", "by confidence alone: sure", "right")
+    for name, load in {"breast cancer": datasets.load_breast_cancer, "digits": datasets.load_digits}.items():
+        table = frame(*load(return_X_y=True)).sample(frac=1, random_state=0)
+        training, test = table[: len(table) // 2], table[len(table) // 2 :]
+        threshold, x = bench.train(training)["threshold"], inputs(test)
+        is_hit = np.random.default_rng(0).random(x.shape) < 0.2
+        changes = {
+            "none": x,
+            "a fifth of the cells empty": np.where(is_hit, np.nan, x),
+            "a fifth of the cells 1,000 times too large": np.where(is_hit, 1000 * x, x),
+            "columns shuffled": np.random.default_rng(0).permutation(x, axis=1),
+        }
+        for change, cells in changes.items():
+            command = [NUCLET, "predict", bench.model, bench.file(frame(cells, test.target.to_numpy()))]
+            rows = pd.read_csv(io.BytesIO(subprocess.run(command, check=True, capture_output=True).stdout))
+            right = rows.label == test.target.to_numpy()
+            shares = [(kept.mean(), right[kept].mean()) for kept in (rows.sure, rows.confidence >= threshold)]
+            line(name, change, right.mean(), *shares[0], *shares[1])
+
+
 SECTIONS = {
     section.__name__: section
     for section in [planted, further, frontier, noise, gametes, multisurf, wide, tall, general, hidden, poelwijk]
+    + [validation, sure]
 }
 
 

@@ -280,6 +280,12 @@ def test_repeated_rows_with_arbitrary_labels_validate_at_chance(shell, random, j
     assert low < 0.5 < high and not explained.get("terms")
 
 
+@pytest.mark.parametrize(("rows", "columns", "decimals"), [(400, 1, 3), (2000, 1, 3), (5000, 2, 1), (3000, 3, 6)])
+def test_close_rows_are_no_copies_where_all_rows_are_close(shell, random, rows, columns, decimals):
+    x = random.normal(size=(rows, columns)).round(decimals)
+    assert "repeat" not in shell.train(pd.DataFrame(x).add_prefix("c").assign(y=x[:, 0] > 0), "--model", "terms")
+
+
 def test_levels_and_classes_that_recur_are_not_taken_for_copies(random):
     city = random.choice(40, 2000, p=np.arange(1, 41) / 820)
     X = pd.DataFrame(random.normal(size=(40, 3))[city], columns=["area", "rent", "rain"])

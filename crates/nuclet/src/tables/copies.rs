@@ -24,8 +24,10 @@ pub(super) struct Repeats {
 impl Repeats {
     /// Among all `rows` rows. `None` also if outcomes differ within groups as those of independent rows do.
     pub fn find(encoding: &Encoding, values: &Values, rows: usize, goal: &Goal, run: Run) -> Option<Self> {
-        let columns: Vec<usize> =
+        // A date's other parts follow from its first.
+        let mut columns: Vec<usize> =
             (0..encoding.profiles.len()).filter(|&column| !encoding.profiles[column].tests.is_empty()).collect();
+        columns.dedup_by_key(|column| encoding.schema.source(*column));
         let clumps = neighbours::clumps(encoding, values, &columns, rows, run).filter(|groups| are_small(groups, goal));
         let (groups, is_beyond_chance) = match clumps {
             Some(groups) => (groups, true),

@@ -14,9 +14,10 @@ const MOST_COLUMNS: usize = 48;
 const QUERIES: usize = 96;
 /// Squared distances are counted in bins, four to an octave, which are the upper bits of their floats.
 const BIN_SHIFT: u32 = 21;
-/// A gap spans this many bins, or a factor of 1.5 in distance, and adds less than one neighbour to every so many.
-const GAP_BINS: usize = 5;
-const NEIGHBOURS_PER_STRAY: u32 = 7;
+/// Within so many bins, a gap adds less than one neighbour to every so many. The first span is a factor of 1.5 in
+/// distance. The second is over 2, and so holds the next step of numbers that were rounded.
+const GAP: [(usize, u32); 2] = [(5, 7), (WIDEST, 2)];
+const WIDEST: usize = 9;
 const FEWEST_NEIGHBOURS: u32 = 24;
 /// Neighbours are sought in the cells of so many random grids of so many axes, among a cell's latest rows.
 const GRIDS: usize = 20;
@@ -74,13 +75,14 @@ impl Points {
             (0..counts.first()?.len()).map(|bin| counts.iter().map(|part| part[bin]).sum()).collect();
         // The first bin holds each query itself, and the rows that are equal to it.
         let mut within = 0;
-        let is_gap = |bins: &[u32; GAP_BINS + 1]| {
+        let is_gap = |bins: &[u32; WIDEST + 1]| {
             within += bins[0];
-            within >= FEWEST_NEIGHBOURS && NEIGHBOURS_PER_STRAY * bins[1..].iter().sum::<u32>() < within
+            within >= FEWEST_NEIGHBOURS
+                && GAP.iter().all(|&(span, per_stray)| per_stray * bins[1..=span].iter().sum::<u32>() < within)
         };
         let last = 1 + counts[1..].array_windows().position(is_gap)?;
         let is_whole_table = 8 * counts[..=last].iter().sum::<u32>() as usize > queries.len() * rows;
-        (!is_whole_table).then(|| f32::from_bits(((last + 1 + GAP_BINS / 2) as u32) << BIN_SHIFT))
+        (!is_whole_table).then(|| f32::from_bits(((last + 1 + GAP[0].0 / 2) as u32) << BIN_SHIFT))
     }
 
     /// Links the rows whose squared distance is below `reach`.
