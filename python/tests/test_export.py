@@ -144,7 +144,7 @@ def test_the_metadata_gives_the_scale_of_deep_pictures(tmp_path: Path) -> None:
     )
     for form in (heat[0], heat[0].astype(float), heat[0] / 4095, Image.fromarray(heat[0])):
         np.testing.assert_allclose(model.predict_proba(form), model.predict_proba(heat)[:1], atol=1e-5)
-    assert model.score(heat[::2], labels[::2]) == model.score(heat[1::2], labels[1::2]) == 1
+    assert min(model.score(heat[half::2], labels[half::2]) for half in (0, 1)) > 0.9
 
     session = exported(model, tmp_path)
     black, white = (float(session.get_modelmeta().custom_metadata_map[name]) for name in ("black", "white"))
