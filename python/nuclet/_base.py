@@ -132,7 +132,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The best guess for each example, sure or not."""
-        classes, _ = self._fitted().decide(self._given(X), self._threads())
+        classes, _ = self._fitted().decide(self._given(X), self._threads(), False)
         return self._classes[classes]
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
@@ -142,7 +142,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def is_sure(self, X: Any) -> NDArray[np.bool_]:
         """For each example, whether its confidence reaches `threshold_` and rests on no guessed cell."""
-        return self._fitted().decide(self._given(X), self._threads())[1]
+        return self._fitted().decide(self._given(X), self._threads(), True)[1]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on labelled examples, given as for `fit`."""

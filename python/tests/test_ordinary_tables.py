@@ -108,6 +108,17 @@ def test_a_guessed_cell_costs_sureness_only_where_it_matters(random):
     assert list(fitted.is_sure(rows)) == list(fitted.is_sure(rows.to_numpy())) == [True, False, True] + [False] * 3
 
 
+def test_numbers_that_do_not_go_together_are_not_sure_but_a_rare_class_of_outliers_is(shell, random):
+    size = random.normal(size=(1000, 1))
+    frame = pd.DataFrame(size + 0.2 * random.normal(size=(1000, 4)), columns=list("abcd"))
+    shell.train(frame.assign(y=frame.sum(axis=1) > 0))
+    assert list(shell.predict("a,b,c,d\n1,1,1,1\n2,-1,2,2\n").sure) == [True, False]
+    assert shell.predict(frame[frame.sum(axis=1).abs() > 1]).sure.mean() > 0.99
+    frame.loc[:7, "a"] += 4
+    shell.train(frame.assign(y=frame.index <= 7))
+    assert shell.predict(frame[:8]).sure.mean() > 0.5
+
+
 def test_missing_cells_that_training_learned_stay_sure_and_are_counted(shell, random):
     x = np.where(np.arange(600) % 3 == 0, np.nan, random.normal(size=600))
     said = shell.train(pd.DataFrame({"x": x, "z": random.normal(size=600), "y": np.isnan(x)}))

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use nuclet::model::Request;
 use nuclet::model::{FileKind, write_atomically};
 use nuclet::stress::{self, StressOptions};
 use nuclet::tables::PairScan;
@@ -101,7 +102,7 @@ impl Model {
 
     /// A row of probabilities for each input, or a regressor's values.
     fn predict<'py>(&self, py: Python<'py>, given: Given, threads: Option<usize>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(match self.predictions(py, &given, threads)? {
+        Ok(match self.predictions(py, &given, threads, false)? {
             Predictions::Values(values) => values.into_pyarray(py).into_any(),
             Predictions::Classes(rows) => {
                 let rows = Array2::from_shape_vec((rows.len(), rows.classes()), rows.into_values());
@@ -110,8 +111,14 @@ impl Model {
         })
     }
 
-    fn decide<'py>(&self, py: Python<'py>, given: Given, threads: Option<usize>) -> PyResult<Verdicts<'py>> {
-        let Predictions::Classes(rows) = self.predictions(py, &given, threads)? else {
+    fn decide<'py>(
+        &self,
+        py: Python<'py>,
+        given: Given,
+        threads: Option<usize>,
+        needs_sure: bool,
+    ) -> PyResult<Verdicts<'py>> {
+        let Predictions::Classes(rows) = self.predictions(py, &given, threads, needs_sure)? else {
             return Err(raise(Error::Unsupported("a regressor has no classes".into())));
         };
         let (classes, sure): (Vec<_>, Vec<_>) = rows.verdicts().map(|one| (one.class as isize, one.sure)).unzip();
@@ -173,15 +180,22 @@ impl Model {
 }
 
 impl Model {
-    fn predictions(&self, py: Python, given: &Given, threads: Option<usize>) -> PyResult<Predictions> {
-        let (relay, workers) = (Relay::default(), workers(py, threads)?);
+    fn predictions(
+        &self,
+        py: Python,
+        given: &Given,
+        threads: Option<usize>,
+        needs_sure: bool,
+    ) -> PyResult<Predictions> {
+        let relay = Relay::default();
+        let request = Request { workers: workers(py, threads)?, progress: &relay, needs_sure };
         if let Given::Rows { rows } = given
             && let Some(numbers) = rows.array().map_err(raise)?.as_numbers()
         {
-            return briefly(py, &relay, || self.0.predict_array(&numbers, workers));
+            return briefly(py, &relay, || self.0.predict_array_with(&numbers, request));
         }
         let open = given.open();
-        let predict = || self.0.predict_reporting(open(&relay)?.inputs(), workers, &relay);
+        let predict = || self.0.predict_with(open(&relay)?.inputs(), request);
         if given.is_small() { briefly(py, &relay, predict) } else { watched(py, &relay, None, predict) }
     }
 }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use display::{Display, Region};
 use nuclet::data::Selection;
+use nuclet::model::Request;
 use nuclet::{Error, Inputs, Model, Picture, PictureSource, Predictions, Progress, Result, Table, Workers};
 pub use reading::Reading;
 use writer::RowWriter;
@@ -153,7 +154,7 @@ impl<W: Write> Stream<'_, W> {
             return match array.as_numbers() {
                 Some(numbers) => self
                     .model
-                    .predict_array(&numbers, self.workers)
+                    .predict_array_with(&numbers, self.request())
                     .and_then(|rows| self.write_rows(rows, |_| Vec::new())),
                 None => array.to_table().and_then(|table| self.table(&table)),
             }
@@ -169,6 +170,10 @@ impl<W: Write> Stream<'_, W> {
         Ok(())
     }
 
+    fn request(&self) -> Request<'_> {
+        Request { progress: self.progress, ..Request::new(self.workers) }
+    }
+
     fn table_file(&mut self, path: &Path) -> Result<()> {
         let (model, covar) = (self.model.table_model(), self.options.covar.as_deref());
         self.table(&table::read_inputs(path, covar, model, self.progress)?).naming(path)
@@ -176,7 +181,7 @@ impl<W: Write> Stream<'_, W> {
 
     fn table(&mut self, table: &Table) -> Result<()> {
         self.finish_files()?;
-        let predictions = self.model.predict_reporting(Inputs::Table(table), self.workers, self.progress)?;
+        let predictions = self.model.predict_with(Inputs::Table(table), self.request())?;
         let identifier = self.model.table_model().and_then(|model| model.identifier(table));
         let identifier = identifier.filter(|&column| self.rows.carry(&table.names()[column]));
         self.write_rows(predictions, |row| match table.sample_ids() {

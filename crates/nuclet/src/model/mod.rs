@@ -9,7 +9,7 @@ mod summary;
 
 pub(crate) use fit::{Fitted, Job};
 pub use output::{FileKind, check_writable, write_atomically};
-pub use predictions::{Predictions, Probabilities, Verdict};
+pub use predictions::{Predictions, Probabilities, Request, Verdict};
 pub use reader::Inspection;
 pub(crate) use reader::Reader;
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ use crate::higher_order::HigherOrderModel;
 use crate::options::check_threshold;
 use crate::robust::RobustModel;
 use crate::tables::{Predicted, TableModel};
-use crate::{Error, Inputs, Kind, Picture, PictureSource, Progress, Result, Silent, Workers};
+use crate::{Error, Inputs, Kind, Picture, PictureSource, Result, Workers};
 
 /// A trained classifier or regressor. It is immutable, and can be shared between threads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,18 +88,18 @@ impl Model {
 
     /// Fails on the first unreadable input. A result does not depend on the other inputs.
     pub fn predict(&self, inputs: Inputs, workers: &Workers) -> Result<Predictions> {
-        self.predict_reporting(inputs, workers, &Silent)
+        self.predict_with(inputs, Request::new(workers))
     }
 
-    /// As [`predict`](Self::predict), and tells `progress` of a table's columns that are unlike those of training.
-    pub fn predict_reporting(&self, inputs: Inputs, workers: &Workers, progress: &dyn Progress) -> Result<Predictions> {
+    /// As [`predict`](Self::predict), with more say in how.
+    pub fn predict_with(&self, inputs: Inputs, request: Request) -> Result<Predictions> {
         match inputs {
             Inputs::Pictures(pictures) => {
-                let (probabilities, unreadable) = self.predict_readable(pictures, workers)?;
+                let (probabilities, unreadable) = self.predict_readable(pictures, request.workers)?;
                 unreadable.into_iter().next().map_or(Ok(Predictions::Classes(probabilities)), |(_, error)| Err(error))
             }
             Inputs::Table(table) => {
-                self.predict_table(|model, threshold| model.predict(table, threshold, workers, progress))
+                self.predict_table(request, |model, threshold| model.predict(table, threshold, request))
             }
         }
     }
@@ -107,21 +107,28 @@ impl Model {
     /// For a table model: as [`predict`](Self::predict) on a table of these numbers, but without copying them, and
     /// reading only the columns that the model uses.
     pub fn predict_array(&self, numbers: &dyn Numbers, workers: &Workers) -> Result<Predictions> {
-        self.predict_table(|model, threshold| model.predict_array(numbers, threshold, workers, &Silent))
+        self.predict_array_with(numbers, Request::new(workers))
+    }
+
+    /// As [`predict_array`](Self::predict_array), with more say in how.
+    pub fn predict_array_with(&self, numbers: &dyn Numbers, request: Request) -> Result<Predictions> {
+        self.predict_table(request, |model, threshold| model.predict_array(numbers, threshold, request))
     }
 
     fn predict_table(
         &self,
+        request: Request,
         predict: impl FnOnce(&TableModel, Option<f32>) -> Result<Predicted>,
     ) -> Result<Predictions> {
         let misfit = || Error::Data("this model reads pictures, but the data is a table".into());
-        let threshold = (!self.is_regressor()).then_some(self.threshold);
+        let threshold = (request.needs_sure && !self.is_regressor()).then_some(self.threshold);
         let Predicted { values, unsure, .. } = predict(self.table_model().ok_or_else(misfit)?, threshold)?;
         if self.is_regressor() {
             return Ok(Predictions::Values(values));
         }
         let values = values.into_iter().map(|value| value as f32).collect();
-        Ok(Predictions::Classes(Probabilities::new(self.labels.len(), values, self.threshold).with_unsure(unsure)))
+        let probabilities = Probabilities::new(self.labels.len(), values, threshold.unwrap_or(f32::INFINITY));
+        Ok(Predictions::Classes(probabilities.with_unsure(unsure)))
     }
 
     /// Goes on past unreadable pictures, which get even probabilities and are listed by their index.

@@ -1,4 +1,22 @@
-//! What prediction returns.
+//! What prediction is asked for, and what it returns.
+
+use crate::{Progress, Silent, Workers};
+
+/// How to predict.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub workers: &'a Workers,
+    /// Hears of a table's columns that are unlike those of training.
+    pub progress: &'a dyn Progress,
+    /// Without this, a table's rows are not compared with training, which saves time, and none is sure.
+    pub needs_sure: bool,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(workers: &'a Workers) -> Self {
+        Self { workers, progress: &Silent, needs_sure: true }
+    }
+}
 
 /// One result for each input, in input order.
 #[derive(Clone, Debug, PartialEq)]

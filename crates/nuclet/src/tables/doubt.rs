@@ -20,8 +20,8 @@ const CELLS_PER_REPORTED: usize = 20;
 pub(super) struct Doubts {
     /// For each row that has any: their columns.
     rows: BTreeMap<usize, Vec<(usize, Strange)>>,
-    /// Rows without a single cell.
-    empty: Vec<bool>,
+    /// Rows that cannot be sure, such as those without a single cell.
+    ruled_out: Vec<bool>,
 }
 
 /// For each column with strange cells: how many are missing, unknown and far.
@@ -31,13 +31,13 @@ pub(super) struct Tally(BTreeMap<usize, [usize; 3]>);
 impl Doubts {
     /// `block` is not filled yet.
     pub fn new(schema: &Schema, block: &Block) -> Self {
-        let mut doubts = Self { rows: BTreeMap::new(), empty: vec![true; block.rows] };
+        let mut doubts = Self { rows: BTreeMap::new(), ruled_out: vec![true; block.rows] };
         let mut may_be_empty = true;
         vectorised!(for (column, cells) in block.columns() {
             let Some(familiar) = &schema.fields[column].familiar else { continue };
             if may_be_empty {
-                doubts.empty.iter_mut().zip(cells).for_each(|(empty, cell)| *empty &= cell.is_nan());
-                may_be_empty = doubts.empty.contains(&true);
+                doubts.ruled_out.iter_mut().zip(cells).for_each(|(empty, cell)| *empty &= cell.is_nan());
+                may_be_empty = doubts.ruled_out.contains(&true);
             }
             for (row, &cell) in cells.iter().enumerate().take(if familiar.has_all(cells) { 0 } else { usize::MAX }) {
                 if let Some(strange) = familiar.judge(cell) {
@@ -46,9 +46,13 @@ impl Doubts {
             }
         });
         if may_be_empty && block.columns().all(|(column, _)| schema.fields[column].familiar.is_none()) {
-            doubts.empty.fill(false);
+            doubts.ruled_out.fill(false);
         }
         doubts
+    }
+
+    pub fn rule_out(&mut self, rows: impl Iterator<Item = bool>) {
+        self.ruled_out.iter_mut().zip(rows).for_each(|(own, other)| *own |= other);
     }
 
     pub fn tally(&self) -> Tally {
@@ -68,7 +72,7 @@ impl Doubts {
         threshold: f32,
         predict: impl Fn(&mut Block) -> Vec<f64>,
     ) -> Vec<bool> {
-        let (Self { rows, empty: mut unsure }, classes) = (self, chances.len() / block.rows);
+        let (Self { rows, ruled_out: mut unsure }, classes) = (self, chances.len() / block.rows);
         let best = |chances: &[f64]| math::argmax(&chances.iter().map(|&chance| chance as f32).collect::<Vec<_>>());
         let mut tried = Vec::new();
         for (&row, cells) in &rows {

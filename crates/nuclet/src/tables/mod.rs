@@ -13,6 +13,7 @@ mod goal;
 pub(crate) mod link;
 mod neighbours;
 mod networks;
+mod novelty;
 mod options;
 mod outcomes;
 mod prediction;
@@ -29,6 +30,7 @@ pub use explanation::{Combination, ExplainedTerm, TermSearch, TermsExplanation};
 pub use explanation_text::TermList;
 use goal::Goal;
 use link::Link;
+use novelty::Novelty;
 pub use options::TableOptions;
 pub(crate) use prediction::Predicted;
 use rand::seq::SliceRandom;
@@ -63,6 +65,9 @@ pub struct TableModel {
     /// The columns that were left out as identifiers.
     #[serde(default)]
     identifiers: Vec<String>,
+    /// Of a classifier with several numbers.
+    #[serde(default)]
+    novelty: Option<Novelty>,
     pub(crate) features: Vec<Feature>,
     pub(crate) predictor: Predictor,
     pub(crate) link: Link,
@@ -141,12 +146,15 @@ impl TableJob<'_> {
                 joined,
                 decimal_comma,
                 identifiers,
+                novelty: None,
                 features,
                 predictor,
                 link,
                 explanation,
             };
-            let unused = model.used_columns().into_iter().zip(&mut model.schema.fields).filter(|(used, _)| !used);
+            let used = model.used_columns();
+            model.novelty = matches!(goal, Goal::Classes { .. }).then(|| Novelty::fit(training, &used)).flatten();
+            let unused = used.into_iter().zip(&mut model.schema.fields).filter(|(used, _)| !used);
             unused.for_each(|(_, field)| field.familiar = None);
             if !held_out.is_empty() {
                 let predicted = model.predict_rows(values, held_out, None, run.workers);
@@ -232,7 +240,8 @@ impl TableModel {
             Predictor::Network(network, names) if names.len() == width && width > 0 => network.check(width, scores),
             Predictor::Polynomial(network) if width > 0 => network.check(width, scores),
             _ => Err(misfit()),
-        }
+        }?;
+        self.novelty.as_ref().is_none_or(|novelty| novelty.fits(&self.used_columns())).then_some(()).ok_or_else(misfit)
     }
 
     /// For a model of format 1, whose test found interactions where there were none.

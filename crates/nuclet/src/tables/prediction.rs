@@ -4,27 +4,22 @@ use super::doubt::{Doubts, Tally};
 use super::encoding::{Block, Feature, Values};
 use super::{Predictor, TableModel};
 use crate::data::table::{Numbers, listed};
-use crate::{Error, Progress, Result, Table, Workers};
+use crate::model::Request;
+use crate::{Error, Result, Table, Workers};
 
 /// What a table model gives for some rows.
 #[derive(Default)]
 pub(crate) struct Predicted {
     /// Rows by classes; one value a row for a regressor.
     pub values: Vec<f64>,
-    /// For a classifier, whether each row must not be sure, whatever its confidence.
+    /// If rows were judged, whether each must not be sure, whatever its confidence.
     pub unsure: Vec<bool>,
     strange: Tally,
 }
 
 impl TableModel {
-    /// A classifier gives the `threshold` from which it is sure. Columns with many strange cells go to `progress`.
-    pub(crate) fn predict(
-        &self,
-        table: &Table,
-        threshold: Option<f32>,
-        workers: &Workers,
-        progress: &dyn Progress,
-    ) -> Result<Predicted> {
+    /// Rows are judged only if a `threshold` for being sure is given.
+    pub(crate) fn predict(&self, table: &Table, threshold: Option<f32>, request: Request) -> Result<Predicted> {
         // A genotype file has a `sex` of its own, which may be coded otherwise than the covariate was.
         let is_absent = |name: &&String| {
             table.sample_ids().is_some() && !table.covariates().any(|given| given.eq_ignore_ascii_case(name))
@@ -37,8 +32,8 @@ impl TableModel {
             )));
         }
         let values = self.schema.bind_some(table, &self.used_columns())?;
-        let predicted = self.predict_rows(&values, &(0..table.rows()).collect::<Vec<_>>(), threshold, workers);
-        predicted.strange.report(&self.schema, table, progress)?;
+        let predicted = self.predict_rows(&values, &(0..table.rows()).collect::<Vec<_>>(), threshold, request.workers);
+        predicted.strange.report(&self.schema, table, request.progress)?;
         Ok(predicted)
     }
 
@@ -47,19 +42,18 @@ impl TableModel {
         &self,
         numbers: &dyn Numbers,
         threshold: Option<f32>,
-        workers: &Workers,
-        progress: &dyn Progress,
+        request: Request,
     ) -> Result<Predicted> {
         let [rows, columns] = numbers.size();
         if columns == self.schema.fields.len() && columns == self.schema.width() {
             Table::check_size(rows, columns)?;
             let values = self.schema.bind_array(numbers, &self.used_columns());
-            let predicted = self.predict_rows(&values, &(0..rows).collect::<Vec<_>>(), threshold, workers);
+            let predicted = self.predict_rows(&values, &(0..rows).collect::<Vec<_>>(), threshold, request.workers);
             if predicted.strange.is_slight(rows) {
                 return Ok(predicted);
             }
         }
-        self.predict(&Table::from_numbers(numbers)?, threshold, workers, progress)
+        self.predict(&Table::from_numbers(numbers)?, threshold, request)
     }
 
     /// For each column, whether a feature or a tree looks at it.
@@ -83,7 +77,10 @@ impl TableModel {
         let blocks: Vec<&[usize]> = rows.chunks(values.block_rows()).collect();
         let predict = |block: usize| {
             let mut block = values.unfilled_block(blocks[block]);
-            let doubts = Doubts::new(&self.schema, &block);
+            let mut doubts = Doubts::new(&self.schema, &block);
+            if let Some(novelty) = self.novelty.as_ref().filter(|_| threshold.is_some()) {
+                doubts.rule_out(novelty.are_novel(&block));
+            }
             values.fill(&mut block);
             let (values, strange) = (self.predict_block(&mut block), doubts.tally());
             let unsure =

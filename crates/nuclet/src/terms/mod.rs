@@ -40,7 +40,7 @@ use listing::Listing;
 pub(crate) use pairs::{Pair, merge};
 use parity::{Parities, Spaces};
 use regression::Study;
-pub(crate) use regression::{Estimate, Outcome};
+pub(crate) use regression::{Cholesky, Estimate, Outcome};
 use search::Search;
 use selection::Selection;
 use serde::{Deserialize, Serialize};

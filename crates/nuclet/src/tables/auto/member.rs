@@ -81,7 +81,8 @@ impl<'a> Member<'a> {
         let mut lowest = f64::INFINITY;
         for step in (1..=steps.most).take_while(|_| !judge.rows.is_empty()) {
             learners.par_iter_mut().try_for_each(|learner| learner.advance())?;
-            run.advance(name, step, steps.most)?;
+            // Early stopping rarely gets near the most, which would make the time left seem far too long.
+            run.advance(name, step, steps.most.min(member.steps + steps.patience).max(step))?;
             let scores = learners.iter().map(|learner| learner.validation_scores()).collect::<Vec<_>>().concat();
             let loss = judge.descend(&judge.rows, &mut scores.clone());
             if step == 1 || loss < lowest - LEAST_GAIN * (lowest + 0.1 * prior_loss) {

@@ -7,7 +7,7 @@ const SAFE: f64 = 0.1;
 
 /// The factor L of L Lᵀ, row after row.
 #[derive(Clone, Debug, Default)]
-pub(in crate::terms) struct Cholesky(Vec<Vec<f64>>);
+pub(crate) struct Cholesky(Vec<Vec<f64>>);
 
 impl Cholesky {
     /// Factors the matrix whose row `i` is `lower[i][..=i]`, with `ridge` added to its diagonal.

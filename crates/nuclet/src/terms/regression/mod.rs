@@ -13,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use basis::{Basis, Column, Metric};
+pub(crate) use cholesky::Cholesky;
 use nuclet_kernels::{math, vectorised};
 pub(crate) use outcome::Outcome;
 pub(super) use products::dot;
