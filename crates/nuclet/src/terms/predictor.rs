@@ -15,6 +15,7 @@ use crate::run::Run;
 const STRATUM_RIDGE: [f64; 2] = [8.0, 2.0];
 /// Rounds of fitting each of several classes against the present scores of the others.
 const ROUNDS: usize = 4;
+const KEPT_VALUES: usize = 10_000_000;
 
 /// For each outcome, products and their weights. The sums of several classes are those of a softmax.
 pub(crate) fn fit(
@@ -26,7 +27,8 @@ pub(crate) fn fit(
     let strata = inputs.variables.iter().filter(|variable| variable.description.role == Role::Stratum);
     let levels: Vec<Product> = strata.flat_map(|variable| &variable.factors).map(|&factor| vec![factor]).collect();
     let included = Arc::new(vec![1.0; inputs.rows]);
-    let (mut sums, mut weights) = (vec![Vec::new(); outcomes.len()], vec![Vec::new(); outcomes.len()]);
+    let (mut sums, mut weights) = (vec![Vec::<f32>::new(); outcomes.len()], vec![Vec::new(); outcomes.len()]);
+    let mut fits: Vec<Option<Regression>> = vec![None; outcomes.len()];
     // For each row, the sum over classes of e to the score. Before the first round, every score is 0.
     let mut totals = vec![outcomes.len() as f64; inputs.rows];
     let rounds = if outcomes.len() > 1 { ROUNDS } else { 1 };
@@ -41,12 +43,18 @@ pub(crate) fn fit(
         study.offset = (outcomes.len() > 1).then(|| others.iter().map(|others| -others.ln() as f32).collect());
         let mut products = found[index].products.clone();
         effects::extend(&mut products, levels.iter().cloned());
-        let fit = Regression::new(&study, products, included.clone(), None);
+        let earlier = fits[index].take().zip(study.offset.as_ref()).map(|(mut fit, offset)| {
+            fit.sums = sums[index].iter().zip(offset).map(|(own, offset)| own + offset).collect();
+            fit
+        });
+        let fit = Regression::new(&study, products, included.clone(), earlier.as_ref());
         if let Some(offset) = &study.offset {
             sums[index] = fit.sums.iter().zip(offset).map(|(sum, offset)| sum - offset).collect();
             totals = others.iter().enumerate().map(|(row, others)| others + own(&sums[index], row)).collect();
         }
-        weights[index] = fit.products.into_iter().zip(fit.weights).collect();
+        weights[index] = fit.products.iter().cloned().zip(fit.weights.iter().copied()).collect();
+        // The next round starts from it, unless one such fit for each class would take too much memory.
+        fits[index] = Some(fit).filter(|fit| fit.sums.len() * fit.products.len() * outcomes.len() < KEPT_VALUES);
     }
     Ok(weights)
 }

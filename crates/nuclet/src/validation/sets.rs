@@ -1,4 +1,4 @@
-//! Disjoint sets of pictures.
+//! Disjoint sets of examples.
 
 /// Each set is known by its first member, its root.
 pub(crate) struct Sets {

@@ -22,6 +22,8 @@ const PLAIN: [&str; 11] = [
     "%d.%m.%y",
 ];
 const TWINS: [[&str; 2]; 3] = [["%m/%d/%Y", "%d/%m/%Y"], ["%m-%d-%Y", "%d-%m-%Y"], ["%m/%d/%y", "%d/%m/%y"]];
+/// Shorter texts, such as `1.2.3`, are more often versions and codes.
+const SHORTEST: usize = 6;
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
 const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
 
@@ -37,6 +39,9 @@ impl Dates {
     /// Whether a column is meant to hold dates, though a few cells may hold other words.
     pub fn fill(column: &Column) -> bool {
         const ASKED: usize = 30;
+        if column.texts().iter().all(|text| text.len() < SHORTEST) {
+            return false;
+        }
         let texts = column.counted_texts().map(|(text, _)| text).filter(|text| !is_gap(text)).take(ASKED);
         let (dates, others): (Vec<&str>, Vec<&str>) =
             texts.partition(|text| [false, true].into_iter().any(|day_first| parse(text, day_first).is_some()));
@@ -82,8 +87,7 @@ fn is_gap(text: &str) -> bool {
 }
 
 fn parse(text: &str, day_first: bool) -> Option<DateTime> {
-    // Shorter texts, such as `1.2.3`, are more often versions and codes.
-    if text.len() < 6 || !text.ends_with(|last: char| last.is_ascii_digit() || "MCZmz".contains(last)) {
+    if text.len() < SHORTEST || !text.ends_with(|last: char| last.is_ascii_digit() || "MCZmz".contains(last)) {
         return None;
     }
     let read = |format: &str| {

@@ -144,6 +144,9 @@ fn merged_by_rounding(column: &Column) -> Option<(f64, usize)> {
 
 /// Whether a column with text in it is meant to hold quantities: many distinct numbers, and few spellings of anything else.
 pub(super) fn is_mostly_numbers(column: &Column) -> bool {
+    if column.texts().len() <= FEW_CATEGORIES {
+        return false;
+    }
     let bare = |text: &str| cell::number(text.trim_matches(['$', '€', '£', '¥', '%', ' ']).replace(',', "").as_str());
     let texts = column.counted_texts().map(|(text, _)| text).filter(|text| !cell::is_missing(text));
     let (numbers, others): (Vec<&str>, Vec<&str>) = texts.partition(|text| bare(text).is_some());

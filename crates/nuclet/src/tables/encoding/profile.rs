@@ -1,5 +1,7 @@
 //! What one column holds, and the bipolar inputs that are made of it.
 
+use nuclet_kernels::vectorised;
+
 use super::familiar::Familiar;
 use super::reader::Reader;
 use super::{Field, Reading};
@@ -53,8 +55,20 @@ impl Profile {
     /// Also gives the field what prediction needs of the values.
     fn of_values(self, field: &mut Field, mut values: Vec<f32>, width: usize) -> Self {
         let (mut profile, rows) = (self, values.len());
-        values.retain(|value| value.is_finite());
-        values.sort_unstable_by(f32::total_cmp);
+        match &field.reading {
+            // Counting is faster than sorting, which a table of genotypes would spend seconds on.
+            Reading::Categories(categories) if categories.len() <= MOST_LEVELS => {
+                let count =
+                    |level: f32| vectorised!(values.iter().map(|&value| u32::from(value == level)).sum::<u32>());
+                let counts: Vec<_> = (0..categories.len()).map(|level| (level as f32, count(level as f32))).collect();
+                values.clear();
+                counts.into_iter().for_each(|(level, count)| values.resize(values.len() + count as usize, level));
+            }
+            _ => {
+                values.retain(|value| value.is_finite());
+                values.sort_unstable_by(f32::total_cmp);
+            }
+        }
         if values.is_empty() {
             // A part keeps its place after the table's own columns.
             if !matches!(field.reading, Reading::Part { .. }) {
@@ -63,7 +77,12 @@ impl Profile {
             return profile;
         }
 
-        let runs = || values.chunk_by(|a, b| a == b);
+        let runs = || {
+            let mut rest = &values[..];
+            std::iter::from_fn(move || {
+                rest.split_off(..rest.first().map(|&first| rest.partition_point(|&value| value <= first))?)
+            })
+        };
         let is_number = field.is_number();
         let keeps_missing = (rows - values.len()) as f64 >= TELLING_MISSING * rows as f64;
         if !is_number || runs().nth(MOST_LEVELS).is_none() {

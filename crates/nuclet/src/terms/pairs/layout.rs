@@ -1,6 +1,6 @@
 //! The bins' lines over rows that are sorted by their residual, and the gain of one pair of columns on them.
 
-use nuclet_kernels::overlaps::Run;
+use nuclet_kernels::overlaps::{Run, STRETCH_WORDS};
 use nuclet_kernels::{math, vectorised};
 
 use super::Pair;
@@ -36,7 +36,8 @@ impl<'a> Layout<'a> {
         while let Some(&(first, _)) = rest.first() {
             let mut count = rest.iter().take_while(|row| row.0 <= first + SPREAD).count().max(1);
             if count > 32 && rest.get(count).is_some_and(|next| next.0 - rest[count - 1].0 < GAP) {
-                count -= count % 32;
+                // The kernel pays for each stretch that it begins.
+                count -= count % if count > 32 * STRETCH_WORDS { 32 * STRETCH_WORDS } else { 32 };
             }
             let run;
             (run, rest) = rest.split_at(count);
@@ -62,6 +63,11 @@ impl<'a> Layout<'a> {
         let is_own = bin < self.inputs.variable(column).lines();
         let line = if is_own { self.inputs.first_bins[column as usize] + bin } else { self.lines.lines() - 1 };
         &bytemuck::cast_slice(self.lines.line(line))[..self.words()]
+    }
+
+    /// The words of a column's bin; past its last line, none.
+    pub fn own_line(&self, column: u32, bin: usize) -> &[u32] {
+        if bin < self.inputs.variable(column).lines() { self.line(column, bin) } else { &[] }
     }
 
     /// The factors of a column that have rows enough to reach the least gain, each with its value in each bin.

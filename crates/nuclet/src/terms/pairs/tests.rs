@@ -28,6 +28,7 @@ fn screening_loses_no_best_partner_at_any_level() {
     with_inputs(&columns, |inputs| {
         let layout = Layout::new(inputs, &slopes, 5.0);
         let tiles = Tile::all(&layout, &workers);
+        let bands = Band::all(&tiles, &layout, &workers);
         let order: Vec<u32> = tiles.iter().flat_map(|tile| tile.columns.clone()).collect();
         let best = |own: usize| {
             order[..own]
@@ -38,7 +39,7 @@ fn screening_loses_no_best_partner_at_any_level() {
         let wanted: Vec<Pair> = (0..order.len()).filter_map(best).filter(|pair| pair.0 > 5.0).collect();
         assert!(wanted.len() > 200);
         for level in available_levels() {
-            assert_eq!(with_level(level, || best_partners(&layout, &tiles, 0, 1)), wanted);
+            assert_eq!(with_level(level, || best_partners(&layout, &tiles, &bands, &places(&tiles), 1)), wanted);
         }
     });
 }

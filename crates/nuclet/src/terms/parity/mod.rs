@@ -147,7 +147,14 @@ impl<'a> Parities<'a> {
         for _ in 0..CLIMBS {
             let best: Vec<Parity> =
                 shortlist.terms().take(CLIMBERS).filter(|term| !climbed.contains(term)).cloned().collect();
-            self.searched += best.iter().map(|term| exhaustive::neighbours(scorer, term, &mut shortlist)).sum::<f64>();
+            let climb = |index: usize| {
+                let mut own = shortlist.clone();
+                (exhaustive::neighbours(scorer, &best[index], &mut own), own)
+            };
+            for (work, found) in self.run.workers.map(best.len(), climb) {
+                self.searched += work;
+                shortlist.merge(found);
+            }
             climbed.extend(best);
         }
         let term = |parity: &Parity| {
