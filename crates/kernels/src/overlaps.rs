@@ -105,8 +105,15 @@ pub fn weighted<S: Simd>(simd: S, lists: &Lists, panel: &Panel, sums: &mut [Over
             let (mut mixed, mut odd) = (u8x64::splat(simd, 0), u8x64::splat(simd, 0));
             for rows in listed.split_off(..usize::from(length)).expect("the lengths count the lists") {
                 let mut both = u8x64::splat(simd, 0);
-                for &row in rows {
+                // A list's last rows are often padding alone.
+                let (early, late) = rows.split_at(ROWS_AT_ONCE / 2);
+                for &row in early {
                     both += load(&table[usize::from(row)]);
+                }
+                if late[0] != NO_ROW {
+                    for &row in late {
+                        both += load(&table[usize::from(row)]);
+                    }
                 }
                 mixed += both;
                 odd += shifted(both, 4) & 15;

@@ -29,7 +29,7 @@ const KEPT: usize = 2000;
 const PARTNERS_IN_ALL: usize = 400;
 /// The lines in one parallel piece, whose sums stay in the cache, and each thread's pieces between two looks at whether the
 /// user has cancelled.
-const CACHED_LINES: usize = 256;
+const CACHED_LINES: usize = 384;
 const PIECES_AT_ONCE: usize = 20;
 
 /// A product of two factors, with its rough gain.
@@ -79,7 +79,7 @@ fn places(tiles: &[Tile]) -> Vec<(usize, usize)> {
 /// Runs of the `places`: enough of them for the threads, and none with many more lines than the cache holds.
 fn pieces(tiles: &[Tile], places: &[(usize, usize)]) -> Vec<Range<usize>> {
     let most =
-        (places.iter().map(|place| tiles[place.0].lines()).sum::<usize>() / 16).clamp(CACHED_LINES / 4, CACHED_LINES);
+        (places.iter().map(|place| tiles[place.0].lines()).sum::<usize>() / 16).clamp(CACHED_LINES / 6, CACHED_LINES);
     let (mut pieces, mut lines) = (Vec::<Range<usize>>::new(), most);
     for (index, place) in places.iter().enumerate() {
         match pieces.last_mut().filter(|_| lines < most) {
