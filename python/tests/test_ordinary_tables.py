@@ -126,6 +126,11 @@ def test_missing_cells_that_training_learned_stay_sure_and_are_counted(shell, ra
     assert shell.predict("x,z\n" + ",0.5\n" * 12).sure.all()
 
 
+def test_a_row_without_a_tick_is_an_ordinary_one(random):
+    X = pd.DataFrame(np.where(random.random((400, 3)) < 0.3, "x", None), columns=list("abc"))
+    assert TermClassifier(model="auto").fit(X, X.notna().any(axis=1)).is_sure(X[X.isna().all(axis=1)]).all()
+
+
 def test_a_regressor_reports_columns_unlike_its_training(random):
     X = pd.DataFrame({"metres": random.normal(2, 0.1, 200)})
     with pytest.warns(UserWarning, match="unlike those of training.*'metres'"):

@@ -58,7 +58,7 @@ fn prediction_matches_columns_by_name_and_follows_the_stated_rules() {
 
 #[test]
 fn a_slip_among_numbers_is_named_and_does_not_make_them_categories() {
-    for (slip, unit) in [("<0.5", ""), ("€3", "%")] {
+    for (slip, unit) in [("<0.5", ""), ("37", "%")] {
         let cells = (0..100).map(|row| if row == 0 { slip.to_owned() } else { format!("{row}.5{unit}") });
         let table =
             Table::new([("dose", Column::from_texts(cells)), ("other", Column::from_f32(vec![0.0; 100]))]).unwrap();

@@ -105,7 +105,7 @@ fn groups_keep_their_twins_out_of_validation() {
         let data = Dataset { groups, ..Dataset::new(Inputs::Table(&table), &target) };
         Model::train(data, &options(Kind::Auto), &Silent).unwrap().summary().validation.unwrap().score
     });
-    assert!(leaky > 0.85 && grouped < 0.75, "{leaky} and {grouped}");
+    assert!(leaky > 0.75 && grouped < 0.6, "{leaky} and {grouped}");
 }
 
 #[test]

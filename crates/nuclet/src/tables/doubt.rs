@@ -31,8 +31,12 @@ pub(super) struct Tally(BTreeMap<usize, [usize; 3]>);
 impl Doubts {
     /// `block` is not filled yet.
     pub fn new(schema: &Schema, block: &Block) -> Self {
-        let mut doubts = Self { rows: BTreeMap::new(), ruled_out: vec![true; block.rows] };
-        let mut may_be_empty = true;
+        // An empty row is an ordinary one where there is a single column, or only columns that are ticked or left empty.
+        let varies = |(column, _): &(usize, _)| {
+            schema.fields[*column].familiar.as_ref().is_some_and(|all| all.typical.len() > 1)
+        };
+        let mut may_be_empty = block.columns().filter(varies).nth(1).is_some();
+        let mut doubts = Self { rows: BTreeMap::new(), ruled_out: vec![may_be_empty; block.rows] };
         vectorised!(for (column, cells) in block.columns() {
             let Some(familiar) = &schema.fields[column].familiar else { continue };
             if may_be_empty {
@@ -45,9 +49,6 @@ impl Doubts {
                 }
             }
         });
-        if may_be_empty && block.columns().all(|(column, _)| schema.fields[column].familiar.is_none()) {
-            doubts.ruled_out.fill(false);
-        }
         doubts
     }
 

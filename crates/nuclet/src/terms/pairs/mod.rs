@@ -1,7 +1,7 @@
 //! The scan of all pairs of columns, for every product of a factor of each.
 //!
-//! Rows are sorted by their residual and packed, so that runs of words share a weight. Counting the bits that two lines share then
-//! gives the residuals' sum in a cell of two columns' bins, and every centred product is a combination of those sums.
+//! Rows are sorted by their residual and packed, so that runs of words share a weight. Counting the bits that two lines
+//! share then gives the residuals' sum in a cell of two columns' bins, and every centred product is a combination of those.
 
 mod band;
 mod layout;
