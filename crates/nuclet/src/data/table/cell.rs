@@ -45,7 +45,7 @@ pub(crate) fn kept(value: f64) -> f64 {
 }
 
 /// Whether digits are a code, such as `007`, that would not survive being stored as a number.
-pub fn is_code(text: &str) -> bool {
+pub(crate) fn is_code(text: &str) -> bool {
     let digits = text.strip_prefix('-').unwrap_or(text);
     (text.len() > 1 && text.starts_with('0') || digits.len() > EXACT_DIGITS)
         && digits.bytes().all(|byte| byte.is_ascii_digit())

@@ -24,9 +24,13 @@ pub enum Task {
 impl Column {
     /// Regression if the cells are numbers, with fractions or with mostly distinct values. [`Table::task`] sees more.
     pub fn task(&self) -> Task {
-        let Some(numbers) = self.plain_numbers() else { return Task::Classes };
+        self.plain_numbers().map_or(Task::Classes, |numbers| self.task_of(&numbers, rows_by_value(&numbers).len()))
+    }
+
+    /// Given its `numbers`, and how many of them are `distinct`.
+    fn task_of(&self, numbers: &[f64], distinct: usize) -> Task {
         let present = numbers.iter().filter(|value| !value.is_nan());
-        let (rows, distinct) = (present.clone().count(), rows_by_value(&numbers).len());
+        let rows = present.clone().count();
         // Ages or counts repeat in a long table, but leave far fewer rows to each value than classes do.
         let scattered = 2 * distinct > rows || distinct > 3 * FEW_VALUES && distinct.pow(2) > 4 * rows;
         // A few rates or prices, such as `5%` and `10%`, are labels.
@@ -49,8 +53,9 @@ impl Table {
         if self.writing.texts.contains(name) && rows.len() <= FEW_VALUES.max(self.rows().isqrt()) {
             return Task::Classes;
         }
-        if column.task() == Task::Regression || rows.len() <= FEW_VALUES || is_called(&CLASS_WORDS) {
-            return column.task();
+        let own = column.task_of(&numbers, rows.len());
+        if own == Task::Regression || rows.len() <= FEW_VALUES || is_called(&CLASS_WORDS) {
+            return own;
         }
         let (first, last) = (numbers[rows[0][0]], numbers[rows[rows.len() - 1][0]]);
         let fills_a_range = (2.0..1e4).contains(&first.abs()) && last - first < 1.5 * rows.len() as f64;
